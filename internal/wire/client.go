@@ -1,0 +1,145 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"time"
+
+	"peersearch/internal/key"
+)
+
+// salvageTimeout is how long a cancelled call's connection is given to fall quiet.
+const salvageTimeout = time.Second
+
+// Client makes calls over pooled connections. It is safe for concurrent use.
+type Client struct {
+	meter
+	pool
+	config *tls.Config
+}
+
+// NewClient returns a client for the cluster that has the key k.
+func NewClient(k key.Key) *Client {
+	return &Client{config: tlsConfig(k, purposeCalls)}
+}
+
+// Call asks a peer and waits for its reply. When ctx ends, Call returns ctx's
+// error at once and the handler's context ends too. Other failures are *Error.
+func Call[Req, Resp any](ctx context.Context, c *Client, to Target, method Method[Req, Resp], req Req) (Resp, error) {
+	var resp Resp
+	if len(method) > 255 || len(to.ID) > 255 {
+		return resp, Errorf(BadRequest, "a method's name and a peer's id are at most 255 bytes")
+	}
+	err := c.call(ctx, to.Addr, func(cn *conn) error {
+		cn.writeField(string(method))
+		cn.writeField(to.ID)
+		return encoder().MarshalToBuffer(&req, &cn.buf)
+	}, func(body []byte) error {
+		return Unmarshal(body, &resp)
+	})
+	return resp, err
+}
+
+func (c *Client) call(ctx context.Context, addr string, encode func(*conn) error, decode func([]byte) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if cn := c.take(addr); cn != nil {
+		if broken, err := c.exchange(ctx, addr, cn, encode, decode); !broken {
+			return err
+		}
+		c.drop(addr) // The peer has probably restarted, so the others are stale too.
+	}
+	fresh, err := dial(ctx, addr, c.config, &c.meter)
+	if err != nil {
+		return err
+	}
+	_, err = c.exchange(ctx, addr, newConn(fresh), encode, decode)
+	return err
+}
+
+// exchange makes one call on cn, and then pools or closes it.
+func (c *Client) exchange(ctx context.Context, addr string, cn *conn, encode func(*conn) error, decode func([]byte) error) (broken bool, err error) {
+	cn.begin(protocolVersion)
+	if err = encode(cn); err != nil {
+		err = Errorf(Internal, "cannot encode the request: %v", err)
+	} else if cn.bodySize() > MaxRequest {
+		err = tooLarge("request", int64(cn.bodySize()), MaxRequest)
+	}
+	if err != nil {
+		c.put(addr, cn)
+		return false, err
+	}
+
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() { cn.interrupt(); close(interrupted) })
+	tag, body, waiting, err := cn.roundTrip()
+	if !stop() {
+		<-interrupted
+		cn.resume()
+	}
+	switch {
+	case err != nil && ctx.Err() != nil && waiting:
+		go c.salvage(addr, cn)
+		return false, ctx.Err()
+	case err != nil:
+		cn.abort()
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		}
+		return true, Errorf(Unreachable, "lost the connection to the peer at %s (%v); check that it is still running", addr, err)
+	}
+
+	defer c.put(addr, cn)
+	if tag != tagOK {
+		return false, &Error{Code(tag), string(body)}
+	}
+	if err := decode(body); err != nil {
+		return false, Errorf(Internal, "cannot decode the reply from %s: %v", addr, err)
+	}
+	return false, nil
+}
+
+// roundTrip sends the frame in c.buf and reads the reply. On failure, waiting
+// says that the whole request was sent and none of the reply consumed.
+func (c *conn) roundTrip() (tag byte, body []byte, waiting bool, err error) {
+	if _, err := c.Write(c.finish()); err != nil {
+		return 0, nil, false, err
+	}
+	tag, size, err := c.readHeader()
+	if err != nil {
+		return 0, nil, true, err
+	}
+	if size > MaxReply {
+		return 0, nil, false, tooLarge("reply", size, MaxReply)
+	}
+	body, err = c.readBody(size)
+	return tag, body, false, err
+}
+
+// salvage cancels the call in progress on cn and pools cn again. Closing it
+// would cost a handshake for each hedged request, just when peers are slow.
+func (c *Client) salvage(addr string, cn *conn) {
+	_ = cn.SetDeadline(time.Now().Add(salvageTimeout))
+	cn.begin(tagCancel)
+	_, err := cn.Write(cn.finish())
+	var size int64
+	if err == nil {
+		_, size, err = cn.readHeader()
+	}
+	if err == nil {
+		_, err = io.CopyN(io.Discard, cn.in, size)
+	}
+	if err != nil {
+		cn.abort()
+		c.drop(addr) // Whatever silenced this connection has silenced the others.
+		return
+	}
+	cn.resume()
+	c.put(addr, cn)
+}
+
+func tooLarge(what string, size, limit int64) error {
+	return Errorf(TooLarge, "the %s of %d bytes is over the limit of %d MiB; ask for less at a time", what, size, limit>>20)
+}
