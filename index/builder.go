@@ -1,0 +1,125 @@
+package index
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"peersearch/index/query"
+	"peersearch/index/text"
+)
+
+// A builder gathers new documents as a stream of numbered spellings, and is
+// the source of their segment once inverted.
+type builder struct {
+	table      docTable
+	vocabulary vocabulary
+	stream     []uint32 // the spelling at each position
+	order      []uint64 // for each document, when the batch was given it
+	marks      []mark
+	spans      [1024]text.Span
+
+	sorted, spare []keyed
+	wordOf        []uint32 // by spelling; 0 is the gap, and words count from 1
+	spellingOf    []uint32 // by word: one of its spellings
+	wordCounts    []uint32
+	inverter      inverter
+	writer        writer
+}
+
+func newBuilder(l *limits) *builder {
+	b := &builder{writer: writer{limits: l}}
+	b.reset()
+	return b
+}
+
+func (b *builder) reset() {
+	b.table.reset()
+	b.vocabulary.reset()
+	b.stream, b.order = zeroed(b.stream, docAlignment), nil
+}
+
+func (b *builder) add(entry Entry, content []byte, order uint64) {
+	b.marks = b.marks[:0]
+	textWords := b.addWords(content)
+	marks := b.marks
+	b.stream = append(b.stream, 0)
+	nameWords := b.addWords([]byte(entry.Path[strings.LastIndexByte(entry.Path, '/')+1:]))
+
+	b.table.add(docRow{
+		id: entry.ID, seconds: entry.Modified.Unix(), nanoseconds: uint32(entry.Modified.Nanosecond()),
+		textWords: textWords, textBytes: uint32(len(content)),
+	}, textWords+nameWords, []byte(entry.Path), []byte(query.FoldPath(entry.Path)), marks)
+	b.stream = append(b.stream, make([]uint32, int(b.table.positions())-len(b.stream))...)
+	b.order = append(b.order, order)
+}
+
+// addWords appends content's words to the stream, and their marks to marks.
+func (b *builder) addWords(content []byte) (count uint32) {
+	last := mark{0, 1}
+	for from := 0; ; {
+		spans := text.Split(content, from, b.spans[:])
+		if len(spans) == 0 {
+			return count
+		}
+		if len(b.stream)+len(spans) > cap(b.stream) {
+			// append's small steps would copy a large stream many times.
+			b.stream = slices.Grow(b.stream, max(len(b.stream), len(spans)))
+		}
+		start := len(b.stream)
+		b.stream = b.stream[:start+len(spans)]
+		b.vocabulary.numberAll(content, spans, b.stream[start:])
+		for i := int(-count % markSpacing); i < len(spans); i += markSpacing {
+			if count+uint32(i) > 0 {
+				last = mark{spans[i].Start, last.line + countLines(content[last.offset:spans[i].Start])}
+				b.marks = append(b.marks, last)
+			}
+		}
+		count += uint32(len(spans))
+		from = int(spans[len(spans)-1].End)
+	}
+}
+
+// countLines counts line ends of all three conventions.
+func countLines(content []byte) uint32 {
+	lines := bytes.Count(content, []byte("\n"))
+	if bytes.IndexByte(content, '\r') >= 0 {
+		lines += bytes.Count(content, []byte("\r")) - bytes.Count(content, []byte("\r\n"))
+	}
+	return uint32(lines)
+}
+
+// invert sorts the words, joins spellings that fold alike, and groups the
+// positions by word.
+func (b *builder) invert() {
+	folded := &b.vocabulary.folded
+	b.sorted, b.spare = resize(b.sorted, len(folded.ends)-1), resize(b.spare, len(folded.ends))
+	for i := range b.sorted {
+		b.sorted[i].value = uint32(i + 1)
+	}
+	folded.sortWords(b.sorted, b.spare, 0)
+	b.wordOf, b.spellingOf = zeroed(b.wordOf, len(folded.ends)), b.spellingOf[:0]
+	for i, item := range b.sorted {
+		if i == 0 || !bytes.Equal(folded.at(item.value), folded.at(b.sorted[i-1].value)) {
+			b.spellingOf = append(b.spellingOf, item.value)
+		}
+		b.wordOf[item.value] = uint32(len(b.spellingOf))
+	}
+
+	b.inverter.reset(len(b.spellingOf) + 1)
+	stream, wordOf := b.stream, b.wordOf
+	for i, spelling := range stream {
+		stream[i] = wordOf[spelling]
+	}
+	b.inverter.count(stream)
+	b.wordCounts = append(b.wordCounts[:0], b.inverter.ends[1:]...)
+	b.inverter.allocate()
+	b.inverter.placeInOrder(stream)
+}
+
+func (b *builder) documents() *docTable { return &b.table }
+func (b *builder) counts() []uint32     { return b.wordCounts }
+
+func (b *builder) word(number int) ([]byte, []uint32) {
+	return b.vocabulary.folded.at(b.spellingOf[number]), b.inverter.positionsOf(number + 1)
+}

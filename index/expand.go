@@ -1,0 +1,99 @@
+package index
+
+import (
+	"slices"
+
+	"peersearch/index/query"
+	"peersearch/index/text"
+)
+
+// An expansion is the words of one part that a prefix, fuzzy or stemmed word
+// stands for. They score as one word, so no list of them crosses the network.
+type expansion struct {
+	used     bool
+	terms    []term
+	postings postings // live documents only
+
+	codes  bitmap            // the terms' codes; filled when first needed
+	shared map[uint16][]term // the terms behind each shared code
+}
+
+func (f *Search) expand(n *query.Node) {
+	words := len(f.query.Words)
+	if f.expansions == nil {
+		f.expansions = make([]expansion, len(f.terms))
+	}
+	choose := chooser(n, f.query.Words[n.Last])
+	for p := 0; p < len(f.snapshot.parts) && f.expanded <= MaxExpanded; p++ {
+		m, e := f.matcherFor(p), &f.expansions[p*words+int(n.Last)]
+		e.used, e.terms = true, choose(&m.part.dictionary)
+		f.expanded += m.unite(e)
+	}
+}
+
+// chooser returns a function that picks a node's terms from a dictionary.
+func chooser(n *query.Node, word string) func(*dictionary) []term {
+	switch n.Kind {
+	case query.Prefix:
+		return func(d *dictionary) []term {
+			first, end := d.withPrefix(word)
+			return d.terms[first:end]
+		}
+	case query.Fuzzy:
+		near := newNearness(word, int(n.Distance))
+		return func(d *dictionary) (terms []term) {
+			near.walk(d, func(number, _ int) { terms = append(terms, d.terms[number]) })
+			return terms
+		}
+	}
+	stem := text.Stem(word)
+	return func(d *dictionary) (terms []term) {
+		for number, end := d.withPrefix(text.Root(stem)); number < end; number++ {
+			if text.HasStem(d.word(number), stem) {
+				terms = append(terms, d.terms[number])
+			}
+		}
+		return terms
+	}
+}
+
+// unite adds up the terms' postings, and returns how many of those were live.
+func (m *matcher) unite(e *expansion) (pairs int64) {
+	if len(e.terms) == 0 {
+		return 0
+	}
+	seen, sums := m.emptyBitmap(), m.countSpace.take(len(m.part.rows))
+	clear(sums)
+	var list postings
+	for _, t := range e.terms {
+		m.part.read(t, &list)
+		for i, doc := range list.docs {
+			if m.part.isLive(doc) {
+				seen.add(doc)
+				sums[doc] += list.frequency(i)
+				pairs++
+			}
+		}
+	}
+	docs := slices.Clone(m.list(docSet{bits: seen}))
+	e.postings = postings{docs: docs, wide: make([]uint32, len(docs))}
+	for i, doc := range docs {
+		e.postings.wide[i] = sums[doc]
+	}
+	return pairs
+}
+
+// isAt reports whether one of the expansion's words is at a position.
+func (e *expansion) isAt(s *segment, position uint32) bool {
+	if e.codes == nil {
+		e.codes, e.shared = make(bitmap, bitmapWords(1<<16)), map[uint16][]term{}
+		for _, t := range e.terms {
+			e.codes.add(t.code)
+			if s.isShared(t.code) {
+				e.shared[t.code] = append(e.shared[t.code], t)
+			}
+		}
+	}
+	code := s.forward[position]
+	return e.codes.has(code) && (!s.isShared(code) || slices.ContainsFunc(e.shared[code], func(t term) bool { return s.isAt(t, position) }))
+}

@@ -1,0 +1,219 @@
+package index
+
+import (
+	"peersearch/index/internal/kernel"
+	"peersearch/index/query"
+)
+
+// A docSet is some of a part's documents: as a list, a bitmap, or both. Sets
+// may point into the segment, so no operation changes one in place.
+type docSet struct {
+	docs []uint16
+	bits bitmap
+}
+
+func (s docSet) isListed() bool { return s.docs != nil || s.bits == nil }
+
+func (s docSet) count() int {
+	if s.isListed() {
+		return len(s.docs)
+	}
+	return kernel.Count(s.bits)
+}
+
+// A matcher finds the documents of one part that match the query.
+type matcher struct {
+	*Search
+	part       *part
+	terms      []term
+	expansions []expansion
+	leaves     []leaf // by node
+
+	docSpace   arena[uint16]
+	countSpace arena[uint32]
+	bitSpace   arena[uint64]
+	operands   []operand // a stack, shared by nested operators
+	phrase     phrase
+	startSpace []uint32
+}
+
+// A leaf is a word node's postings, once they have been needed.
+type leaf struct {
+	postings
+	ready bool
+}
+
+type operand struct{ node, estimate int }
+
+func (f *Search) matcherFor(p int) *matcher {
+	m, words := &f.matcher, len(f.query.Words)
+	m.Search, m.part, m.terms, m.expansions = f, &f.snapshot.parts[p], f.terms[p*words:][:words], nil
+	if f.expansions != nil {
+		m.expansions = f.expansions[p*words:][:words]
+	}
+	m.leaves = resize(m.leaves, len(f.query.Nodes))
+	for i := range m.leaves {
+		m.leaves[i].ready = false
+	}
+	m.docSpace.reset()
+	m.countSpace.reset()
+	m.bitSpace.reset()
+	return m
+}
+
+// forget lets go of the snapshot while the matcher waits in a pool.
+func (m *matcher) forget() { m.part, m.expansions = nil, nil }
+
+// postingsOf returns a word node's documents, deleted ones included.
+func (m *matcher) postingsOf(node int) *postings {
+	l, n := &m.leaves[node], &m.query.Nodes[node]
+	switch {
+	case l.ready:
+	case n.First != n.Last:
+		m.matchPhrase(n, &l.postings)
+	case n.Kind == query.Phrase:
+		m.part.read(m.terms[n.First], &l.postings)
+	default:
+		l.postings = m.expansions[n.First].postings
+	}
+	l.ready = true
+	return &l.postings
+}
+
+// estimate is at least the number of documents that a node matches.
+func (m *matcher) estimate(node int) int {
+	n, most := &m.query.Nodes[node], len(m.part.rows)
+	switch n.Kind {
+	case query.Phrase, query.Prefix, query.Fuzzy, query.Forms:
+		for _, t := range m.terms[n.First:n.Last] {
+			most = min(most, int(t.docs))
+		}
+		if n.Kind == query.Phrase {
+			return min(most, int(m.terms[n.Last].docs))
+		}
+		return min(most, len(m.expansions[n.Last].postings.docs))
+	case query.And:
+		for operand := range m.query.Operands(node) {
+			most = min(most, m.estimate(operand))
+		}
+	case query.Or:
+		sum := 0
+		for operand := range m.query.Operands(node) {
+			sum += m.estimate(operand)
+		}
+		return min(most, sum)
+	case query.Group:
+		return most * oneIf(n.NamesGroup(m.group))
+	}
+	return most
+}
+
+func (m *matcher) matchLive() docSet {
+	matches := m.match(m.query.Root())
+	if m.part.live == nil {
+		return matches
+	}
+	return m.intersect(matches, docSet{bits: m.part.live})
+}
+
+func (m *matcher) match(node int) docSet {
+	switch n := &m.query.Nodes[node]; {
+	case n.Kind.HasWords():
+		p := m.postingsOf(node)
+		return docSet{p.docs, p.bits}
+	case n.Kind == query.And:
+		return m.matchAll(node)
+	case n.Kind == query.Or:
+		return m.matchAny(node)
+	case n.Kind == query.Not:
+		return m.complement(m.match(node - 1))
+	default:
+		return m.matchFilter(n)
+	}
+}
+
+// matchAll starts from the rarest operand, and stops when nothing is left.
+func (m *matcher) matchAll(node int) docSet {
+	base := len(m.operands)
+	for next := range m.query.Operands(node) {
+		o := operand{next, m.estimate(next)}
+		if o.estimate == 0 {
+			m.operands = m.operands[:base]
+			return docSet{}
+		}
+		m.operands = append(m.operands, o)
+		for i := len(m.operands) - 1; i > base && m.operands[i-1].estimate > o.estimate; i-- {
+			m.operands[i-1], m.operands[i] = o, m.operands[i-1]
+		}
+	}
+	matches := m.match(m.operands[base].node)
+	for i := base + 1; i < len(m.operands) && (matches.bits != nil || len(matches.docs) > 0); i++ {
+		matches = m.intersect(matches, m.match(m.operands[i].node))
+	}
+	m.operands = m.operands[:base]
+	return matches
+}
+
+func (m *matcher) intersect(a, b docSet) docSet {
+	if a.bits != nil && b.bits != nil {
+		both := m.newBitmap()
+		kernel.And(both, a.bits, b.bits)
+		return docSet{bits: both}
+	}
+	if a.bits != nil || b.bits == nil && len(a.docs) > len(b.docs) {
+		a, b = b, a
+	}
+	out := m.docSpace.take(len(a.docs))
+	if b.bits != nil {
+		return docSet{docs: b.bits.keep(out, a.docs)}
+	}
+	places, n := m.countSpace.take(len(a.docs)), 0
+	kernel.Locate(b.docs, a.docs, places)
+	for i, doc := range a.docs {
+		out[n] = doc
+		n += oneIf(places[i] != 0)
+	}
+	return docSet{docs: out[:n]}
+}
+
+func (m *matcher) matchAny(node int) docSet {
+	union := m.emptyBitmap()
+	for operand := range m.query.Operands(node) {
+		m.include(union, m.match(operand))
+	}
+	return docSet{bits: union}
+}
+
+func (m *matcher) include(union bitmap, s docSet) {
+	if s.bits != nil {
+		kernel.Or(union, union, s.bits)
+	} else {
+		union.addAll(s.docs)
+	}
+}
+
+func (m *matcher) complement(s docSet) docSet {
+	rest := m.emptyBitmap()
+	m.include(rest, s)
+	rest.invert(len(m.part.rows))
+	return docSet{bits: rest}
+}
+
+func (m *matcher) newBitmap() bitmap { return m.bitSpace.take(bitmapWords(len(m.part.rows))) }
+
+func (m *matcher) emptyBitmap() bitmap {
+	b := m.newBitmap()
+	clear(b)
+	return b
+}
+
+func (m *matcher) list(s docSet) []uint16 {
+	if s.isListed() {
+		return s.docs
+	}
+	docs := m.docSpace.take(s.count())[:0]
+	for doc := range s.bits.all() {
+		docs = append(docs, doc)
+	}
+	return docs
+}

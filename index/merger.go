@@ -1,0 +1,98 @@
+package index
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A merger is the source of a segment that holds the live documents of others.
+type merger struct {
+	parts     []part
+	table     docTable
+	shifts    [][]uint32 // by part and document: what its positions move by
+	sightings []sighting // grouped by word, in byte order
+	firsts    []uint32   // by word: its first sighting; one more at the end
+	totals    []uint32
+	positions []uint32
+	block     positionBlock
+}
+
+// A sighting is a word in one part's dictionary.
+type sighting struct{ part, word uint32 }
+
+func newMerger(parts []part) *merger {
+	m := &merger{parts: parts, shifts: make([][]uint32, len(parts))}
+	m.table.reset()
+	for i, p := range parts {
+		m.shifts[i] = make([]uint32, len(p.rows))
+		for doc := range p.liveDocs() {
+			m.shifts[i][doc] = m.table.positions() - p.starts[doc]
+			m.table.add(p.rows[doc], p.lengths[doc], p.path(doc), p.foldedPath(doc), p.marksOf(doc))
+		}
+	}
+	m.mergeDictionaries()
+	return m
+}
+
+func (m *merger) wordAt(s sighting) []byte { return m.parts[s.part].word(int(s.word)) }
+
+func (m *merger) mergeDictionaries() {
+	// heads holds each part's next word, least first; equal words by part.
+	var heads []sighting
+	insert := func(s sighting) {
+		if int(s.word) == len(m.parts[s.part].terms) {
+			return
+		}
+		at, _ := slices.BinarySearchFunc(heads, s, func(a, b sighting) int {
+			if order := bytes.Compare(m.wordAt(a), m.wordAt(b)); order != 0 {
+				return order
+			}
+			return int(a.part) - int(b.part)
+		})
+		heads = slices.Insert(heads, at, s)
+	}
+	total := 0
+	for i, p := range m.parts {
+		insert(sighting{part: uint32(i)})
+		total += len(p.terms)
+	}
+	m.sightings = make([]sighting, 0, total)
+	for len(heads) > 0 {
+		s := heads[0]
+		heads = slices.Delete(heads, 0, 1)
+		if n := len(m.sightings); n == 0 || !bytes.Equal(m.wordAt(s), m.wordAt(m.sightings[n-1])) {
+			m.firsts, m.totals = append(m.firsts, uint32(n)), append(m.totals, 0)
+		}
+		m.sightings = append(m.sightings, s)
+		p := &m.parts[s.part]
+		m.totals[len(m.totals)-1] += uint32(p.occurrences(p.terms[s.word]))
+		insert(sighting{s.part, s.word + 1})
+	}
+	m.firsts = append(m.firsts, uint32(len(m.sightings)))
+}
+
+func (m *merger) documents() *docTable { return &m.table }
+func (m *merger) counts() []uint32     { return m.totals }
+
+func (m *merger) word(number int) ([]byte, []uint32) {
+	sightings := m.sightings[m.firsts[number]:m.firsts[number+1]]
+	m.positions = m.positions[:0]
+	for _, s := range sightings {
+		p, shifts, kept := &m.parts[s.part], m.shifts[s.part], len(m.positions)
+		list := p.positionsOf(p.terms[s.word])
+		m.positions = list.appendTo(m.positions, &m.block)
+		if p.live == nil { // All its documents move together.
+			for i := range m.positions[kept:] {
+				m.positions[kept+i] += shifts[0]
+			}
+			continue
+		}
+		for _, position := range m.positions[kept:] {
+			doc := p.docAt[position/docAlignment]
+			m.positions[kept] = position + shifts[doc]
+			kept += oneIf(p.live.has(doc))
+		}
+		m.positions = m.positions[:kept]
+	}
+	return m.wordAt(sightings[0]), m.positions
+}

@@ -1,0 +1,150 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"runtime/debug"
+	"slices"
+	"time"
+)
+
+const (
+	// lull is how long commits must pause before merges that can wait start.
+	lull = 300 * time.Millisecond
+	// crowd is how many mergeable segments slow queries too much to wait for a lull.
+	crowd = 8
+	// smallSegment is a size, in positions, that costs nothing to rewrite.
+	smallSegment = 1 << 14
+)
+
+// keepTidy merges segments, and rewrites those that hold deleted documents,
+// until ctx ends.
+func (x *Index) keepTidy(ctx context.Context) {
+	timer := time.NewTimer(lull)
+	defer timer.Stop()
+	for {
+		quiet := false
+		select {
+		case <-ctx.Done():
+			return
+		case <-x.committed:
+		case <-timer.C:
+			quiet = !x.batchOpen.Load()
+		}
+		due, err := x.tidy(ctx, quiet)
+		switch {
+		case err != nil && ctx.Err() == nil:
+			x.logger.Warn("merging index segments failed", "reason", err)
+		case !quiet:
+			timer.Reset(lull)
+		case !due.IsZero():
+			timer.Reset(time.Until(due))
+		}
+	}
+}
+
+// Settle does the merges that the index would otherwise do in the background
+// once commits pause.
+func (x *Index) Settle(ctx context.Context) error {
+	_, err := x.tidy(ctx, true)
+	return err
+}
+
+// tidy merges until nothing is worth merging, and says when that will change
+// of itself, if ever.
+func (x *Index) tidy(ctx context.Context, quiet bool) (due time.Time, err error) {
+	x.merging.Lock()
+	defer x.merging.Unlock()
+	rewritten := 0
+	for err == nil {
+		s := x.Snapshot()
+		var chosen []part
+		if chosen, due = x.limits.chooseMerge(s.parts, quiet, time.Now()); chosen != nil {
+			err = x.merge(ctx, chosen)
+		}
+		for _, p := range chosen {
+			rewritten += p.livePositions()
+		}
+		s.Release()
+		if chosen == nil {
+			break
+		}
+	}
+	if rewritten >= x.limits.builderPositions && quiet {
+		debug.FreeOSMemory() // An idle process would hold the merge's buffers for minutes.
+	}
+	return due, err
+}
+
+// livePositions is at least the positions that the part would fill in a new segment.
+func (p *part) livePositions() int { return int(p.liveWords) + p.liveCount*(docAlignment+1) }
+
+// purgeTime is when a part's deleted documents, whose words could still be read
+// from its file, must go. Larger parts wait longer, which caps the work of
+// rewriting them at about a hundredth of a core.
+func (p *part) purgeTime() time.Time {
+	if p.livePositions() < int(p.positions())*4/5 || p.liveCount < len(p.rows)/2 {
+		return p.dirtySince
+	}
+	return p.dirtySince.Add(2*time.Second + time.Duration(p.positions())*5*time.Microsecond)
+}
+
+// chooseMerge picks parts to rewrite as one, or else says when a purge is due.
+func (l *limits) chooseMerge(parts []part, quiet bool, now time.Time) (chosen []part, due time.Time) {
+	parts = slices.SortedFunc(slices.Values(parts), func(a, b part) int { return cmp.Compare(a.livePositions(), b.livePositions()) })
+	for start := range parts {
+		if run := l.balancedRun(parts[start:]); len(run) >= crowd || quiet && len(run) > 1 {
+			return run, time.Time{}
+		}
+	}
+	for i, p := range parts {
+		if p.live == nil {
+			continue
+		}
+		if at := p.purgeTime(); !at.After(now) && (quiet || now.Sub(at) > 10*lull) {
+			return parts[i : i+1], time.Time{}
+		} else if due.IsZero() || at.Before(due) {
+			due = at
+		}
+	}
+	return nil, due
+}
+
+// balancedRun returns the most leading parts, sorted by size, that fit in one
+// segment and whose largest does not dwarf the others. Each rewrite of a
+// document then grows its segment by a third, so there are few of them.
+func (l *limits) balancedRun(parts []part) []part {
+	var docs, positions, length int
+	for i, p := range parts {
+		if docs+p.liveCount > l.docs || positions+p.livePositions() > l.mergedPositions {
+			break
+		}
+		if p.livePositions() <= max(3*positions, smallSegment) {
+			length = i + 1
+		}
+		docs, positions = docs+p.liveCount, positions+p.livePositions()
+	}
+	return parts[:length]
+}
+
+func (x *Index) merge(ctx context.Context, old []part) error {
+	merged, err := x.save(ctx, &writer{limits: x.limits}, newMerger(old))
+	if err != nil {
+		return err
+	}
+	x.publish(func(e *edit) {
+		// Commits may have deleted more of the old parts meanwhile.
+		var stillLive []bool
+		for _, was := range old {
+			at := slices.IndexFunc(e.parts, func(p part) bool { return p.segment == was.segment })
+			for doc := range was.liveDocs() {
+				stillLive = append(stillLive, at >= 0 && e.parts[at].isLive(uint16(doc)))
+			}
+			if at >= 0 {
+				e.parts[at].liveCount = 0
+			}
+		}
+		e.add(merged, func(doc int) bool { return stillLive[doc] })
+	})
+	return nil
+}
