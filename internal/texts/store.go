@@ -134,16 +134,22 @@ func (s *Store) load() {
 	s.table = newTable(count, func(at place) Key { return Key(s.packs[at.pack].contents[at.position+4:]) })
 	for _, p := range packs {
 		for position := range positions(p.contents) {
-			r := p.recordAt(position)
-			// Past the table of contents, a power cut may have kept the head and lost the body.
-			sound := r.offset < p.covered || r.verify() == nil
-			if key := r.head.key(); sound || !s.has(key) {
-				s.point(key, place{p.number, position})
-				if !sound {
-					s.damaged[key] = true
-				}
-			}
+			s.admit(p.recordAt(position), place{p.number, position})
 		}
+	}
+}
+
+// admit enters a record found on disk. It is read first if a power cut may
+// have kept its head and lost its body, or if it would displace another copy.
+func (s *Store) admit(r record, at place) {
+	key := r.head.key()
+	first := s.table.get(key) == (place{})
+	switch {
+	case first && r.offset < r.pack.covered, r.verify() == nil:
+		s.point(key, at)
+	case first:
+		s.point(key, at)
+		s.damaged[key] = true
 	}
 }
 

@@ -3,9 +3,9 @@ package texts
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
+
+	"peersearch/internal/atomicfile"
 )
 
 // isLarge reports whether a text or record of that size gets a pack of its
@@ -148,7 +148,7 @@ func (s *Store) sync() error {
 		if p.synced < size {
 			err := p.file.Sync()
 			if err == nil && p.synced == 0 {
-				err = syncDir(s.dir)
+				err = atomicfile.SyncDir(s.dir)
 			}
 			if err != nil {
 				s.distrust(p, err)
@@ -179,15 +179,4 @@ func (s *Store) distrust(p *pack, cause error) {
 			s.reportDamage(r, cause)
 		}
 	}
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a directory, and journals new names by itself
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
