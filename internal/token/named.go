@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"time"
+	"unicode/utf8"
+
+	"peersearch/internal/api"
+	"peersearch/search"
 )
 
 // Notes is a small map that every peer holds. A key is written once, and its deletion is final.
@@ -19,47 +22,44 @@ type Notes interface {
 	Delete(key string) error
 }
 
-// Info describes a named token. The token itself is stored nowhere.
-type Info struct {
-	Name    string    `json:"name"`
-	Groups  []string  `json:"groups"` // empty means all
-	Created time.Time `json:"created"`
-}
-
 // Create makes a token that sees only the groups, or all groups if none is given.
-func (k *Keeper) Create(name string, groups []string) (string, error) {
+// Its secret is returned this once: the notes hold only a signature of it.
+func (k *Keeper) Create(name string, groups []string) (api.Token, error) {
 	if !regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@-]{0,63}$`).MatchString(name) {
-		return "", fmt.Errorf("%q cannot name a token: use up to 64 letters, digits, spaces and . _ @ -, starting with a letter or digit", name)
+		return api.Token{}, fmt.Errorf("%q cannot name a token: use up to 64 letters, digits, spaces and . _ @ -, starting with a letter or digit", name)
 	}
-	if slices.Contains(groups, "") {
-		return "", errors.New("a group's name cannot be empty")
+	for _, group := range groups {
+		if group == "" || !utf8.ValidString(group) {
+			return api.Token{}, fmt.Errorf("%q cannot name a group: see peer members", group)
+		}
 	}
 	groups = append([]string{}, groups...)
 	slices.Sort(groups)
-	note, err := json.Marshal(Info{Name: name, Groups: slices.Compact(groups), Created: time.Now().UTC().Truncate(time.Second)})
+	token := api.Token{Name: name, Groups: slices.Compact(groups), Created: time.Now().UTC().Truncate(time.Second)}
+	note, err := json.Marshal(token)
 	if err != nil {
-		return "", err
+		return api.Token{}, err
 	}
 
 	k.naming.Lock()
 	defer k.naming.Unlock()
-	if slices.ContainsFunc(k.List(), func(other Info) bool { return other.Name == name }) {
-		return "", fmt.Errorf("a token named %q exists: choose another name, or revoke that one first", name)
+	if slices.ContainsFunc(k.List(), func(other api.Token) bool { return other.Name == name }) {
+		return api.Token{}, fmt.Errorf("a token named %q exists: choose another name, or revoke that one first", name)
 	}
-	token := prefix + rand.Text()
-	if err := k.notes.Put(k.noteKey(token), note); err != nil {
-		return "", fmt.Errorf("storing the token: %w", err)
+	token.Secret = prefix + rand.Text()
+	if err := k.notes.Put(k.noteKey(token.Secret), note); err != nil {
+		return api.Token{}, fmt.Errorf("storing the token: %w", err)
 	}
 	return token, nil
 }
 
 // List returns the named tokens, by name.
-func (k *Keeper) List() []Info {
-	list := []Info{}
+func (k *Keeper) List() []api.Token {
+	list := []api.Token{}
 	for _, info := range k.named() {
 		list = append(list, info)
 	}
-	slices.SortFunc(list, func(a, b Info) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Created.Compare(b.Created)) })
+	slices.SortFunc(list, func(a, b api.Token) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Created.Compare(b.Created)) })
 	return list
 }
 
@@ -81,22 +81,19 @@ func (k *Keeper) Revoke(name string) error {
 	return nil
 }
 
-func (k *Keeper) checkNamed(token string) (Scope, bool) {
+func (k *Keeper) checkNamed(token string) (search.Scope, bool) {
 	note, ok := k.notes.Get(k.noteKey(token))
-	var info Info
+	var info api.Token
 	if !ok || json.Unmarshal(note, &info) != nil {
-		return Scope{}, false
+		return nil, false
 	}
-	if len(info.Groups) == 0 {
-		return Scope{}, true
-	}
-	return Scope{Groups: info.Groups}, true
+	return info.Groups, true
 }
 
-func (k *Keeper) named() map[string]Info {
-	byKey := map[string]Info{}
+func (k *Keeper) named() map[string]api.Token {
+	byKey := map[string]api.Token{}
 	for key, note := range k.notes.List(k.notePrefix) {
-		var info Info
+		var info api.Token
 		if json.Unmarshal(note, &info) == nil {
 			byKey[key] = info
 		}

@@ -10,26 +10,15 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
-	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"peersearch/search"
 )
 
 // prefix lets people and secret scanners recognise a token.
 const prefix = "peer_"
-
-// Scope is what the bearer of a token may see.
-type Scope struct {
-	// Groups are the only groups that the bearer may see. Nil means all.
-	Groups []string
-}
-
-// Limited reports whether any group may be hidden from the bearer.
-func (s Scope) Limited() bool { return s.Groups != nil }
-
-// Sees reports whether the bearer may know of the group.
-func (s Scope) Sees(group string) bool { return !s.Limited() || slices.Contains(s.Groups, group) }
 
 // Keeper issues and checks one cluster's tokens. It is safe for concurrent use.
 type Keeper struct {
@@ -58,13 +47,13 @@ func New(secret []byte, notes Notes) *Keeper {
 // Default returns the token that sees every group. It is the same on every peer.
 func Default(secret []byte) string { return prefix + sign(secret, "default", "") }
 
-// Check returns what the token may see, or false if it is unknown, revoked or expired.
-func (k *Keeper) Check(token string) (Scope, bool) {
+// Check returns the groups that the token may see, or false if it is unknown, revoked or expired.
+func (k *Keeper) Check(token string) (search.Scope, bool) {
 	switch {
 	case subtle.ConstantTimeCompare([]byte(token), k.defaultToken) == 1:
-		return Scope{}, true
+		return nil, true
 	case strings.HasPrefix(token, sessionPrefix):
-		return Scope{}, k.validSession(token)
+		return nil, k.validSession(token)
 	default:
 		return k.checkNamed(token)
 	}
