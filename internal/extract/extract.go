@@ -5,8 +5,10 @@ package extract
 import (
 	"context"
 	"log/slog"
+	"runtime/debug"
 
 	"peersearch/internal/extract/output"
+	"peersearch/internal/extract/pdf"
 )
 
 // Version changes whenever the same bytes may give other text, so that files are read again.
@@ -32,6 +34,7 @@ type Options struct {
 type Extractor struct {
 	limits output.Limits
 	turn   chan struct{} // held by the one file that may use much memory
+	pdfs   *pdf.Pool
 	log    *slog.Logger
 }
 
@@ -40,7 +43,12 @@ func New(opts Options) *Extractor {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Extractor{limits: output.DefaultLimits, turn: make(chan struct{}, 1), log: opts.Logger}
+	return &Extractor{
+		limits: output.DefaultLimits,
+		turn:   make(chan struct{}, 1),
+		pdfs:   pdf.NewPool(opts.CacheDir),
+		log:    opts.Logger,
+	}
 }
 
 // Extract returns the text of a file and leaves data unchanged. Of the name,
@@ -48,12 +56,18 @@ func New(opts Options) *Extractor {
 func (e *Extractor) Extract(ctx context.Context, name string, data []byte) (doc Document, err error) {
 	budget := output.NewBudget(ctx, e.limits, e.turn)
 	defer budget.Release()
-	return plainText(budget, data)
+	defer func() {
+		if fault := recover(); fault != nil {
+			e.log.Error("a format's reader failed", "file", name, "stack", string(debug.Stack()))
+			doc, err = Document{}, output.Refuse("damaged: its reader failed")
+		}
+	}()
+	return budget.Part(func() (Document, error) { return e.read(budget, name, data, 0) })
 }
 
 // Close ends the child processes.
-func (e *Extractor) Close() {}
+func (e *Extractor) Close() { e.pdfs.Close() }
 
 // RunWorkerIfAsked must be the first call in main and TestMain. PDFs are read
 // by a copy of the running program, in which this call never returns.
-func RunWorkerIfAsked() {}
+func RunWorkerIfAsked() { pdf.RunWorkerIfAsked() }

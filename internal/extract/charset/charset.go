@@ -116,7 +116,7 @@ func RefuseBinary(data []byte) error {
 	mediaType, _, _ := strings.Cut(http.DetectContentType(data), ";")
 	switch class, _, _ := strings.Cut(mediaType, "/"); {
 	case class == "image":
-		return output.Refuse("an image: text in pictures is not read")
+		return output.ErrOnlyImages
 	case class == "text" || mediaType == "application/octet-stream":
 		return output.Refuse("unsupported format: a binary file")
 	}

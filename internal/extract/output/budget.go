@@ -26,6 +26,12 @@ func Damaged(format string, err error) error {
 	return Refuse("damaged %s: %.200v", format, err)
 }
 
+// Nested reads a file that was found inside another.
+type Nested func(name string, data []byte) (Document, error)
+
+// ErrOnlyImages is the verdict on a picture or scan.
+var ErrOnlyImages error = &Unreadable{"only images: text in pictures is not read; run it through OCR"}
+
 // ErrLocked is the verdict on an encrypted file.
 var ErrLocked error = &Unreadable{"needs a password"}
 
@@ -78,7 +84,8 @@ func (b *Budget) Release() {
 // Context returns the context of the caller who wants the text.
 func (b *Budget) Context() context.Context { return b.ctx }
 
-func (b *Budget) stop(err error) {
+// Stop ends the reading with err, unless that is nil or it has ended already.
+func (b *Budget) Stop(err error) {
 	if b.err == nil {
 		b.err = err
 	}
@@ -86,9 +93,9 @@ func (b *Budget) stop(err error) {
 
 // Check returns why reading must stop, or nil. It reads the clock.
 func (b *Budget) Check() error {
-	b.stop(b.ctx.Err())
+	b.Stop(b.ctx.Err())
 	if time.Now().After(b.deadline) {
-		b.stop(Refuse("too slow: not read within %v", b.limits.Time))
+		b.Stop(Refuse("too slow: not read within %v", b.limits.Time))
 	}
 	return b.err
 }
@@ -102,7 +109,7 @@ func (b *Budget) Pause() (resume func()) {
 // Hold accounts for n bytes that are about to be allocated.
 func (b *Budget) Hold(n int) error {
 	if n > b.limits.Held-b.held {
-		b.stop(Refuse("too large: its text and parts take more than %d MB", b.limits.Held>>20))
+		b.Stop(Refuse("too large: its text and parts take more than %d MB", b.limits.Held>>20))
 	}
 	if b.err != nil {
 		return b.err
@@ -114,23 +121,37 @@ func (b *Budget) Hold(n int) error {
 		case b.turn <- struct{}{}:
 			b.hasTurn = true
 		case <-b.ctx.Done():
-			b.stop(b.ctx.Err())
+			b.Stop(b.ctx.Err())
 		}
 	}
 	return b.err
 }
 
-// Scoped runs read, and then forgets the memory that it held.
-func (b *Budget) Scoped(read func()) {
+// Part reads one part of a file, such as an attachment, and then forgets the
+// memory that it took. A part that is too large does not spoil the rest.
+// The read function must not write to a Builder made outside it.
+func (b *Budget) Part(read func() (Document, error)) (Document, error) {
+	if err := b.Check(); err != nil {
+		return Document{}, err
+	}
 	held := b.held
-	read()
+	doc, err := read()
 	b.held = held
+	if b.err != nil {
+		doc, err = Document{}, b.err
+	}
+	if _, judged := errors.AsType[*Unreadable](err); judged {
+		b.err = nil
+	} else {
+		b.Stop(err)
+	}
+	return doc, err
 }
 
 // Unpack accounts for n bytes that are about to come out of an archive.
 func (b *Budget) Unpack(n uint64) error {
 	if n > uint64(b.limits.Unpacked-b.unpacked) {
-		b.stop(Refuse("too large: unpacks to more than %d MB", b.limits.Unpacked>>20))
+		b.Stop(Refuse("too large: unpacks to more than %d MB", b.limits.Unpacked>>20))
 		return b.err
 	}
 	b.unpacked += int64(n)

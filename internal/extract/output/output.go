@@ -32,6 +32,8 @@ type Builder struct {
 	doc      Document
 	lines    int // line ends before the last page's start
 	warnings []string
+	aside    []byte // swapped with doc.Text while asides > 0
+	asides   int
 }
 
 // NewBuilder returns an empty Builder whose memory counts against budget.
@@ -46,8 +48,28 @@ func (b *Builder) Err() error { return b.budget.err }
 // Bytes returns the text so far. It is valid until the next write.
 func (b *Builder) Bytes() []byte { return b.doc.Text }
 
-// Truncate drops the text after the first n bytes, none of which may be in an earlier page.
-func (b *Builder) Truncate(n int) { b.doc.Text = b.doc.Text[:n] }
+// Cut removes a range of the current page's text.
+func (b *Builder) Cut(from, to int) { b.doc.Text = append(b.doc.Text[:from], b.doc.Text[to:]...) }
+
+// BeginAside sends text to the end of the page until the matching EndAside,
+// so that a footnote or text box does not split the sentence that anchors it.
+func (b *Builder) BeginAside() {
+	if b.asides++; b.asides == 1 {
+		b.doc.Text, b.aside = b.aside, b.doc.Text
+	}
+	b.EndLine()
+}
+
+// EndAside undoes one BeginAside.
+func (b *Builder) EndAside() {
+	if b.asides == 0 {
+		return
+	}
+	b.EndLine()
+	if b.asides--; b.asides == 0 {
+		b.doc.Text, b.aside = b.aside, b.doc.Text
+	}
+}
 
 func (b *Builder) room(n int) bool {
 	return n <= cap(b.doc.Text)-len(b.doc.Text) || b.grow(n)
@@ -62,12 +84,6 @@ func (b *Builder) grow(n int) bool {
 	}
 	b.doc.Text = append(make([]byte, 0, cap(text)+more), text...)
 	return true
-}
-
-// Write adds text as it is. Its error is Err's, so callers may check that later.
-func (b *Builder) Write(text []byte) (int, error) {
-	b.Add(text)
-	return len(text), b.Err()
 }
 
 // Add adds text as it is.
@@ -147,12 +163,19 @@ func (b *Builder) AddLines(text []byte) {
 	b.EndLine()
 }
 
+// Include adds a nested document, without its pages.
+func (b *Builder) Include(doc Document) {
+	b.AddLines(doc.Text)
+	if doc.Warning != "" {
+		b.Warn(doc.Warning)
+	}
+}
+
 // StartPage starts the next page, slide or sheet.
 func (b *Builder) StartPage(unit, name string) {
-	b.EndLine()
-	b.repair()
+	b.endPage()
 	if len(b.doc.Pages) >= MaxPages {
-		b.budget.stop(Refuse("too large: more than %d %ss", MaxPages, unit))
+		b.budget.Stop(Refuse("too large: more than %d %ss", MaxPages, unit))
 	}
 	if b.budget.Hold(len(name)) != nil {
 		return
@@ -169,11 +192,16 @@ func (b *Builder) pageStart() int {
 	return int(b.doc.Pages[len(b.doc.Pages)-1].Offset)
 }
 
-// repair makes the current page valid UTF-8 before any later offset depends on its length.
-func (b *Builder) repair() {
+// endPage also makes the page valid UTF-8, before any later offset depends on its length.
+func (b *Builder) endPage() {
+	for b.asides > 0 {
+		b.EndAside()
+	}
+	b.AddLines(b.aside)
+	b.aside = b.aside[:0]
 	start := b.pageStart()
 	if page := b.doc.Text[start:]; !utf8.Valid(page) {
-		b.Truncate(start)
+		b.doc.Text = b.doc.Text[:start]
 		b.Add(bytes.ToValidUTF8(page, []byte("\uFFFD")))
 	}
 }
@@ -196,8 +224,7 @@ func (b *Builder) Warn(warning string) {
 
 // Document returns the result, or the limit that was passed.
 func (b *Builder) Document() (Document, error) {
-	b.EndLine()
-	b.repair()
+	b.endPage()
 	if err := b.Err(); err != nil {
 		return Document{}, err
 	}
