@@ -56,6 +56,7 @@ type outbox struct {
 	changes map[string]change
 	offline []Outage
 	volumes Volumes
+	stalled bool
 	started bool      // the first scan is in
 	since   time.Time // of the oldest news; zero for none
 }
@@ -78,6 +79,16 @@ func (o *outbox) put(since time.Time, changes []change, offline []Outage, volume
 	signal(o.ready)
 }
 
+// setStalled makes no batch ahead of the first scan, as that would pass for its result.
+func (o *outbox) setStalled(stalled bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.started && stalled != o.stalled {
+		o.stalled, o.since = stalled, earlier(o.since, time.Now())
+		signal(o.ready)
+	}
+}
+
 func (o *outbox) oldest() time.Time {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -88,6 +99,9 @@ func (o *outbox) take() (Batch, bool) {
 	o.mu.Lock()
 	changes, news := o.changes, !o.since.IsZero()
 	batch := Batch{Offline: slices.Clone(o.offline), Volumes: maps.Clone(o.volumes)}
+	if o.stalled {
+		batch.Offline = []Outage{{Reason: "its file system does not respond"}}
+	}
 	o.changes, o.since = nil, time.Time{}
 	o.mu.Unlock()
 	batch.Changed = slices.Grow(batch.Changed, len(changes))

@@ -39,7 +39,8 @@ type Options struct {
 
 	Logger *slog.Logger
 
-	watching *watchLimits // nil for the system's
+	watching  *watchLimits // nil for the system's
+	stallTime time.Duration
 }
 
 // Folder follows one directory tree. Its methods are safe for concurrent use.
@@ -67,6 +68,7 @@ func Open(root string, options Options) (*Folder, error) {
 		return nil, err
 	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	options.stallTime = cmp.Or(options.stallTime, defaultStallTime)
 	f := &Folder{
 		root: root, options: options, rules: rules,
 		inbox: newInbox(), outbox: newOutbox(),
@@ -75,6 +77,7 @@ func Open(root string, options Options) (*Folder, error) {
 	f.closing, f.cancel = context.WithCancel(context.Background())
 	s := newScanner(f)
 	f.options.Known = nil
+	go s.guard()
 	go func() {
 		defer close(f.stopped)
 		s.run()

@@ -13,6 +13,10 @@ const (
 	stint = 50 * time.Millisecond
 	// probeInterval is how often mounts and outages are checked: they send no notifications.
 	probeInterval = 500 * time.Millisecond
+	// longestProbePause applies when there are many to check.
+	longestProbePause = 10 * time.Second
+	// defaultStallTime is how long a file system may keep the scanner waiting before it counts as offline.
+	defaultStallTime = 10 * time.Second
 )
 
 // rescanPause returns the rest after a full scan that took that much work. It
@@ -43,6 +47,7 @@ func (s *scanner) run() {
 	s.scanAll(&r)
 	nextProbe := time.Now().Add(probeInterval)
 	for s.rest(&r, nextProbe) {
+		s.alive.Store(true)
 		now := time.Now()
 		hints, lost := s.inbox.take(now)
 		if lost {
@@ -53,10 +58,22 @@ func (s *scanner) run() {
 		}
 		if now.After(nextProbe) {
 			work := s.probe()
-			nextProbe = time.Now().Add(max(probeInterval, min(500*work, 10*time.Second)))
+			nextProbe = time.Now().Add(max(probeInterval, min(500*work, longestProbePause)))
 		}
 		if !now.Before(r.due(s.blind)) {
 			s.advance(&r, time.Now().Add(stint))
+		}
+	}
+}
+
+// guard reports the folder offline while the scanner is stuck: calls into a share whose server is gone wait rather than fail.
+func (s *scanner) guard() {
+	for {
+		select {
+		case <-s.closing.Done():
+			return
+		case <-time.After(s.options.stallTime):
+			s.outbox.setStalled(!s.alive.Swap(false) && !s.resting.Load())
 		}
 	}
 }
@@ -75,9 +92,12 @@ func (s *scanner) rest(r *rescan, nextProbe time.Time) bool {
 	if pause <= lookInterval {
 		pause, wake = lookInterval, nil
 	}
+	s.resting.Store(true)
+	defer s.resting.Store(false)
 	select {
 	case <-s.closing.Done():
 	case done := <-s.scans:
+		s.resting.Store(false)
 		s.scanAll(r)
 		if s.closing.Err() == nil {
 			close(done)

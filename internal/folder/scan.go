@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,6 +17,8 @@ type scanner struct {
 	top     *node
 	fence   fence
 	watcher *watcher
+	resting atomic.Bool
+	alive   atomic.Bool // set with each step, cleared by guard
 
 	mu      sync.Mutex // guards the rest among a walk's workers
 	found   []change
@@ -190,6 +193,7 @@ func (s *scanner) isPrivate(d dir) (bool, error) {
 // reconcile brings one entry of n up to date with the outcome of a stat.
 // If it is a directory, that is returned for the caller to visit.
 func (s *scanner) reconcile(n *node, name string, i info, statErr error) *node {
+	s.alive.Store(true)
 	path := join(n.path, name)
 	if statErr != nil && !isGone(statErr) {
 		// It is there, so reading or visiting it will tell what is wrong.

@@ -41,7 +41,7 @@ func (v volume) sort() volume { return v[:strings.LastIndexByte(string(v), '/')+
 
 var (
 	errUnmounted   = errors.New("the file system that was here is not mounted")
-	errOtherVolume = errors.New("a different file system is here now")
+	errOtherVolume = errors.New("a different file system is here now; to index it instead, start once without this folder")
 )
 
 // recognise decides whether the volume found at n may speak for the files known

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
@@ -84,6 +85,10 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, err
 	}
 	s.load()
+	leftovers, _ := fs.Glob(os.DirFS(dir), ".*"+tocExtension+".*") // of a crash while one was saved
+	for _, name := range leftovers {
+		_ = os.Remove(filepath.Join(dir, name))
+	}
 	return s, nil
 }
 
