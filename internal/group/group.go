@@ -147,9 +147,7 @@ func (g *Group) start() {
 	for _, s := range g.sources {
 		g.running.Go(func() { s.run(g.ctx) })
 	}
-	if len(g.sources) > 0 {
-		g.running.Go(g.runClock)
-	}
+	g.running.Go(g.runClock)
 	g.running.Go(g.runReviews)
 	g.reconcileIndex()
 	g.worked.Add(trimAfter)

@@ -47,6 +47,7 @@ func (g *Group) runTrimming() {
 			continue
 		}
 		g.worked.Add(-worked)
+		g.followMerges()
 		runtime.GC() // pooled buffers outlast one collection
 		debug.FreeOSMemory()
 	}

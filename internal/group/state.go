@@ -76,11 +76,26 @@ func (g *Group) Skipped() []Skipped {
 	return skipped
 }
 
-// runClock keeps Busy and the progress current.
+// runClock keeps Busy, the progress and the View's segments current.
 func (g *Group) runClock() {
-	for sleep(g.ctx, tick) {
-		g.refresh()
+	pause := tick
+	if len(g.sources) == 0 {
+		pause = 4 * tick
 	}
+	for sleep(g.ctx, pause) {
+		g.followMerges()
+	}
+}
+
+// followMerges moves the View to the segments that the index has merged in the
+// background, which lets go of the old ones.
+func (g *Group) followMerges() {
+	if !g.writer.gate.TryRLock() {
+		g.refresh() // the commit under way will publish
+		return
+	}
+	defer g.writer.gate.RUnlock()
+	g.publish(g.manifests())
 }
 
 // refresh derives the State and the View from all that bears on them.
