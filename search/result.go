@@ -8,6 +8,7 @@ package search
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -19,8 +20,6 @@ const (
 	MaxHits = 1_000_000
 	// MaxSnippetHits bounds the hits of one answer that carry snippets.
 	MaxSnippetHits = 100_000
-	// MaxQueryBytes bounds the text of a query.
-	MaxQueryBytes = 16 << 10
 )
 
 var (
@@ -48,12 +47,7 @@ type Scope []string
 
 // Allows reports whether the caller may see the group.
 func (s Scope) Allows(group string) bool {
-	for _, name := range s {
-		if name == group {
-			return true
-		}
-	}
-	return len(s) == 0
+	return len(s) == 0 || slices.Contains(s, group)
 }
 
 // Request is one search of the whole cluster.
@@ -124,7 +118,8 @@ type Count struct {
 
 // Hit is one matching document.
 type Hit struct {
-	ID string `json:"id"`
+	_  struct{} `cbor:",toarray"`
+	ID string   `json:"id"`
 	// Path is relative to the document's folder, with forward slashes.
 	Path     string    `json:"path"`
 	Group    string    `json:"group"`
@@ -138,7 +133,8 @@ type Hit struct {
 
 // Location is one copy of a document's file.
 type Location struct {
-	Node string `json:"node"`
+	_    struct{} `cbor:",toarray"`
+	Node string   `json:"node"`
 	// File is the absolute path on Node, as its --display-path shows it.
 	File string `json:"file"`
 	// Online is false while the peer or its folder is away.
@@ -149,6 +145,7 @@ type Location struct {
 
 // Snippet is a passage around one or more matches.
 type Snippet struct {
+	_ struct{} `cbor:",toarray"`
 	// Page counts from 1, and is 0 in a format without pages.
 	Page     int    `json:"page,omitempty"`
 	PageName string `json:"page_name,omitempty"`
@@ -161,6 +158,7 @@ type Snippet struct {
 
 // Part is a run of a snippet's text.
 type Part struct {
-	Text  string `json:"text"`
-	Match bool   `json:"match,omitempty"`
+	_     struct{} `cbor:",toarray"`
+	Text  string   `json:"text"`
+	Match bool     `json:"match,omitempty"`
 }

@@ -41,8 +41,10 @@ type Holding struct {
 	Owner bool `json:"owner"`
 	Ready bool `json:"ready"`
 	// Behind is true while it is known to lack changes of its group.
-	Behind    bool `json:"behind"`
-	Documents int  `json:"documents"`
+	Behind bool `json:"behind"`
+	// Lag counts the owners whose latest changes it lacks. Only the peer that was asked knows its own.
+	Lag       uint64 `json:"lag"`
+	Documents int    `json:"documents"`
 }
 
 // Cluster is the picture of the cluster from one peer.
@@ -91,6 +93,8 @@ type Status struct {
 	Holdings  []Holding `json:"holdings"`
 	Folders   []Folder  `json:"folders"`
 	Skipped   []Skipped `json:"skipped"`
+	// SkippedTotal counts the skipped files, also where Skipped lists only the first.
+	SkippedTotal int `json:"skipped_total"`
 	// Problems lists faults that need a person, such as a full disk.
 	Problems []string `json:"problems"`
 	// MemoryBytes is resident memory where the system tells it, else what Go holds.

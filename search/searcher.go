@@ -1,0 +1,138 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"time"
+
+	"peersearch/index/query"
+)
+
+const (
+	// maxQueries bounds the queries under way on a peer. Most of them only wait for members.
+	maxQueries = 256
+	// A query for more than longList hits takes real memory, so only two run at once.
+	longList = 10_000
+)
+
+// Options configure a Searcher.
+type Options struct {
+	// Self is this peer's name.
+	Self string
+	// Topology returns the cluster as it is known now. It is called for every query.
+	Topology func() *Topology
+	// Timeout is the longest that one member is waited for.
+	Timeout time.Duration
+}
+
+// Searcher asks the cluster. It is safe for concurrent use.
+type Searcher struct {
+	options  Options
+	budget   hedgeBudget
+	counters counters
+	// work bounds index work, for this peer and others. The few goroutines that it leaves runnable
+	// cannot starve gossip.
+	queries, longLists, work *gate
+}
+
+// New returns a Searcher.
+func New(options Options) *Searcher {
+	return &Searcher{
+		options:   options,
+		queries:   newGate(maxQueries, 0, 0),
+		longLists: newGate(2, 8, 10*time.Second),
+		work:      newGate(4*runtime.GOMAXPROCS(0), 2*maxQueries, 500*time.Millisecond),
+	}
+}
+
+// Search answers a request from one member of every slice. Slices that cannot answer are no error:
+// they are named in Result.Missing. The errors are *query.Error, *InvalidError, ErrOverloaded and
+// the context's.
+func (s *Searcher) Search(ctx context.Context, req Request) (*Result, error) {
+	result, err := s.admit(ctx, req)
+	s.counters.count(result, err)
+	return result, err
+}
+
+func (s *Searcher) admit(ctx context.Context, req Request) (*Result, error) {
+	start := time.Now()
+	if err := req.check(); err != nil {
+		return nil, err
+	}
+	parsed, err := query.Parse(req.Query, query.Options{Stem: req.Stem})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.queries.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer s.queries.leave()
+	if req.depth() > longList {
+		if err := s.longLists.enter(ctx); err != nil {
+			return nil, err
+		}
+		defer s.longLists.leave()
+	}
+	r := s.newRun(req, parsed)
+	defer r.close()
+	result, err := r.search(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result.TookMS = float64(time.Since(start).Microseconds()) / 1000
+	return result, nil
+}
+
+func (r *Request) check() error {
+	switch {
+	case r.Limit < 0 || r.Offset < 0 || r.Timeout < 0:
+		return invalid("limit, offset and timeout cannot be negative")
+	case r.Limit > MaxHits || r.Offset > MaxHits-r.Limit:
+		return invalid("offset plus limit can be at most %d; narrow the query", MaxHits)
+	}
+	return nil
+}
+
+// depth is the number of hits that each slice must rank.
+func (r *Request) depth() int {
+	switch {
+	case r.CountOnly:
+		return 0
+	case r.Limit == 0:
+		return MaxHits
+	}
+	return r.Offset + r.Limit
+}
+
+func (s *Searcher) newRun(req Request, parsed *query.Query) *run {
+	topology := s.options.Topology()
+	r := &run{
+		Searcher: s, req: req, query: parsed, doubt: topology.Doubt,
+		timeout: cmp.Or(req.Timeout, s.options.Timeout),
+		parts:   make([]part, 0, len(topology.Slices)),
+	}
+	for i := range topology.Slices {
+		slice := &topology.Slices[i]
+		if !req.Scope.Allows(slice.Group) {
+			continue
+		}
+		p := part{slice: slice}
+		if len(slice.Members) == 0 {
+			p.lost = slice.Problem()
+		}
+		for j := range slice.Members {
+			if slice.Members[j].Local != nil {
+				p.local = &slice.Members[j]
+			}
+		}
+		r.parts = append(r.parts, p)
+	}
+	return r
+}
+
+func (s *Searcher) markLocal(locations []Location) {
+	for i := range locations {
+		locations[i].Local = locations[i].Node == s.options.Self
+	}
+}
