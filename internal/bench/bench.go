@@ -43,7 +43,7 @@ func Parts() []Part {
 		{"cluster", "four peers over HTTP against four OpenSearch nodes", (*run).cluster},
 		{"operators", "prefix, fuzzy, proximity, stem and filter queries", (*run).operators},
 		{"live", "replica fill, idle cost, edits and rewrites", (*run).live},
-		//{"formats", "reading each document format", (*run).formats},
+		{"formats", "reading each document format", (*run).formats},
 		{"wide", "every feature through the CLI and the API, on unusual inputs", (*run).wide},
 		{"source", "indexing, memory and restart on ten times the data", (*run).source},
 		{"source-queries", "each class of query on ten times the data", (*run).sourceQueries},
