@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"peersearch/internal/api"
+	"peersearch/internal/wire"
 )
 
 // Defaults of a Config.
 const (
-	DefaultPort        = 2552
+	DefaultPort        = wire.DefaultPort
 	DefaultAddr        = "127.0.0.1:2552"
 	DefaultTimeout     = 5 * time.Second
 	DefaultMaxFileSize = 256 << 20
@@ -30,7 +31,7 @@ type Config struct {
 	Group *string
 	// Shard is "I/N", or "" for all of the folders.
 	Shard *string
-	// Replicate lists more groups to hold: "GROUP" for all its shards, or "GROUP:I/N" for one.
+	// Replicate lists more groups to hold, each with all its shards.
 	Replicate []string
 	Name      string
 	// Bind is HOST[:PORT]. Port 0 picks a free one, for the web page too.
@@ -43,7 +44,7 @@ type Config struct {
 	DataDir string
 	// Temp uses a throwaway data directory, and the cluster forgets the peer when it closes.
 	Temp bool
-	// KeyFile holds the cluster key, and is made if it is absent. Key is the key's text, and wins.
+	// KeyFile holds the cluster key, and is made if it is absent. Without it, Key is the key's text.
 	KeyFile, Key string
 
 	// Timeout is the longest that one member is waited for.
