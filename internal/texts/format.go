@@ -151,7 +151,7 @@ func encodeRecord(key Key, text, meta, body []byte, spill func([]byte) error) (h
 		piece++
 		from := len(body)
 		body = slices.Grow(body, maxPieceSize)
-		packed := s2.Encode(body[from:cap(body)], block)
+		packed := s2.Encode(body[from:cap(body)], block) //nolint:staticcheck // on blocks this small, its successor MinLZ is slower or much larger
 		body = seal(body[:from+len(packed)], from, h.seed(piece))
 		end += uint32(len(body) - from)
 		h = le.AppendUint32(h, end)
