@@ -13,25 +13,74 @@ type candidate uint64
 
 func (c candidate) score() float32 { return math.Float32frombits(uint32(c >> 32)) }
 
-// best keeps the k best candidates offered.
+// best keeps the k best candidates offered. It breaks ties as late as it can,
+// since that means fetching paths.
 type best struct {
 	parts []part
 	k     int
-	heap  []candidate // once there are k, the worst is first
-	floor float32     // no lower score can get in
+	kept  []candidate
+	floor float32 // no lower score can get in
+	// cutoff is the k-th best as of the last trim, if there were so many.
+	cutoff    candidate
+	hasCutoff bool
+	// leaders are the highest scores' bits, falling. They keep the floor
+	// current between trims, if k is small enough.
+	leaders [32]uint32
 }
 
-func (b *best) start(parts []part, k int) { *b = best{parts: parts, k: k, heap: b.heap[:0]} }
+func (b *best) start(parts []part, k int) {
+	*b = best{parts: parts, k: min(k, math.MaxInt32/4), kept: b.kept[:0]}
+}
+
+func (b *best) offer(score float32, part int, doc uint16) {
+	bits := math.Float32bits(score)
+	c := candidate(bits)<<32 | candidate(part)<<16 | candidate(doc)
+	if b.hasCutoff && score == b.cutoff.score() && b.breakTie(c, b.cutoff) > 0 {
+		return
+	}
+	if b.k <= len(b.leaders) {
+		above := uint32(math.MaxUint32)
+		for i, leader := range b.leaders[:b.k] {
+			b.leaders[i], above = max(leader, min(above, bits)), leader
+		}
+		b.floor = math.Float32frombits(b.leaders[b.k-1])
+	}
+	if b.kept = append(b.kept, c); len(b.kept) >= 2*b.k+256 {
+		b.trim()
+	}
+}
+
+// trim sorts the candidates, best first, and keeps k.
+func (b *best) trim() {
+	floor, n := candidate(math.Float32bits(b.floor))<<32, 0
+	for _, c := range b.kept {
+		b.kept[n] = c
+		n += oneIf(c >= floor)
+	}
+	kept := b.kept[:n]
+	slices.Sort(kept)
+	slices.Reverse(kept)
+	if len(kept) <= 2*len(b.leaders) {
+		for _, c := range kept {
+			p, doc := b.place(c)
+			p.prefetchRow(doc)
+		}
+	}
+	for start, end := 0, 1; start < min(len(kept), b.k); start, end = end, end+1 {
+		for end < len(kept) && kept[end]>>32 == kept[start]>>32 {
+			end++
+		}
+		if end-start > 1 {
+			slices.SortFunc(kept[start:end], b.breakTie)
+		}
+	}
+	if b.kept = kept[:min(len(kept), b.k)]; len(b.kept) == b.k {
+		b.cutoff, b.hasCutoff = b.kept[b.k-1], true
+		b.floor = b.cutoff.score()
+	}
+}
 
 func (b *best) place(c candidate) (*part, int) { return &b.parts[uint16(c>>16)], int(uint16(c)) }
-
-// before reports whether x ranks above y.
-func (b *best) before(x, y candidate) bool {
-	if x>>32 != y>>32 {
-		return x > y
-	}
-	return b.breakTie(x, y) < 0
-}
 
 func (b *best) breakTie(x, y candidate) int {
 	xPart, xDoc := b.place(x)
@@ -42,47 +91,16 @@ func (b *best) breakTie(x, y candidate) int {
 	return compareIDs(&xPart.rows[xDoc].id, &yPart.rows[yDoc].id)
 }
 
-func (b *best) offer(score float32, part int, doc uint16) {
-	c := candidate(math.Float32bits(score))<<32 | candidate(part)<<16 | candidate(doc)
-	switch {
-	case len(b.heap) < b.k:
-		if b.heap = append(b.heap, c); len(b.heap) < b.k {
-			return
-		}
-		for i := b.k/2 - 1; i >= 0; i-- {
-			b.sink(i, b.heap[i])
-		}
-	case b.before(c, b.heap[0]):
-		b.sink(0, c)
-	}
-	b.floor = b.heap[0].score()
-}
-
-func (b *best) sink(at int, c candidate) {
-	heap := b.heap
-	for child := 2*at + 1; child < len(heap); at, child = child, 2*child+1 {
-		if child+1 < len(heap) && b.before(heap[child], heap[child+1]) {
-			child++
-		}
-		if !b.before(c, heap[child]) {
-			break
-		}
-		heap[at] = heap[child]
-	}
-	heap[at] = c
-}
-
 func (b *best) hits() []Hit {
-	slices.SortFunc(b.heap, func(x, y candidate) int { return 1 - 2*oneIf(b.before(x, y)) })
-	size := 0
-	for _, c := range b.heap {
+	b.trim()
+	hits, size := make([]Hit, len(b.kept)), 0
+	for _, c := range b.kept {
 		p, doc := b.place(c)
 		size += len(p.path(doc))
 	}
 	var paths strings.Builder // one allocation for them all
 	paths.Grow(size)
-	hits := make([]Hit, len(b.heap))
-	for i, c := range b.heap {
+	for i, c := range b.kept {
 		p, doc := b.place(c)
 		start := paths.Len()
 		paths.Write(p.path(doc))

@@ -1,10 +1,13 @@
 package index
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
+
+	"peersearch/index/internal/kernel"
 )
 
 // An ID names one document. The caller chooses it, and must choose another
@@ -93,6 +96,9 @@ func (t *docTable) marksOf(doc int) []mark {
 	return t.marks[t.starts[doc]/markSpacing+1:][:count]
 }
 
+// prefetchRow starts fetching a document's row, and the one that says where its path starts.
+func (t *docTable) prefetchRow(doc int) { kernel.Prefetch(t.rows[max(doc-1, 0):], 2) }
+
 func (t *docTable) path(doc int) []byte {
 	if doc == 0 {
 		return t.paths[:t.rows[0].pathEnd]
@@ -135,4 +141,4 @@ func (t *docTable) docsByID() []uint16 {
 	return docs
 }
 
-func compareIDs(a, b *ID) int { return slices.Compare(a[:], b[:]) }
+func compareIDs(a, b *ID) int { return bytes.Compare(a[:], b[:]) }

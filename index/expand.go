@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 
+	"peersearch/index/internal/kernel"
 	"peersearch/index/query"
 	"peersearch/index/text"
 )
@@ -25,7 +26,7 @@ func (f *Search) expand(n *query.Node) {
 	}
 	choose := chooser(n, f.query.Words[n.Last])
 	for p := 0; p < len(f.snapshot.parts) && f.expanded <= MaxExpanded; p++ {
-		m, e := f.matcherFor(p), &f.expansions[p*words+int(n.Last)]
+		m, e := &f.startMatching()[p], &f.expansions[p*words+int(n.Last)]
 		e.used, e.terms = true, choose(&m.part.dictionary)
 		f.expanded += m.unite(e)
 	}
@@ -36,13 +37,12 @@ func chooser(n *query.Node, word string) func(*dictionary) []term {
 	switch n.Kind {
 	case query.Prefix:
 		return func(d *dictionary) []term {
-			first, end := d.withPrefix(word)
-			return d.terms[first:end]
+			return d.terms(d.withPrefix(word))
 		}
 	case query.Fuzzy:
 		near := newNearness(word, int(n.Distance))
 		return func(d *dictionary) (terms []term) {
-			near.walk(d, func(number, _ int) { terms = append(terms, d.terms[number]) })
+			near.walk(d, func(number, _ int) { terms = append(terms, d.term(number)) })
 			return terms
 		}
 	}
@@ -50,7 +50,7 @@ func chooser(n *query.Node, word string) func(*dictionary) []term {
 	return func(d *dictionary) (terms []term) {
 		for number, end := d.withPrefix(text.Root(stem)); number < end; number++ {
 			if text.HasStem(d.word(number), stem) {
-				terms = append(terms, d.terms[number])
+				terms = append(terms, d.term(number))
 			}
 		}
 		return terms
@@ -65,7 +65,10 @@ func (m *matcher) unite(e *expansion) (pairs int64) {
 	seen, sums := m.emptyBitmap(), m.countSpace.take(len(m.part.rows))
 	clear(sums)
 	var list postings
-	for _, t := range e.terms {
+	for i, t := range e.terms {
+		if ahead := i + 8; ahead < len(e.terms) {
+			kernel.Prefetch(m.part.records[e.terms[ahead].record:], 1)
+		}
 		m.part.read(t, &list)
 		for i, doc := range list.docs {
 			if m.part.isLive(doc) {

@@ -58,7 +58,7 @@ func (n *nearness) walk(d *dictionary, found func(number, edits int)) {
 	for e := range n.edits + 1 {
 		states[0].reached[e] = 1<<(e+1) - 1
 	}
-	for number := 0; number < len(d.terms); {
+	for number := 0; number < d.size(); {
 		word, depth := d.word(number), int(d.overlaps[number])
 		for depth > 0 && depth < len(word) && !utf8.RuneStart(word[depth]) {
 			depth--
@@ -77,7 +77,7 @@ func (n *nearness) walk(d *dictionary, found func(number, edits int)) {
 		if state := &states[depth]; alive && state.reached[n.edits]&n.goal != 0 {
 			found(number, slices.IndexFunc(state.reached[:], func(reached uint64) bool { return reached&n.goal != 0 }))
 		}
-		for number++; !alive && number < len(d.overlaps) && int(d.overlaps[number]) >= depth; {
+		for number++; !alive && number < d.size() && int(d.overlaps[number]) >= depth; {
 			number++
 		}
 	}
@@ -103,7 +103,7 @@ func (s *Snapshot) Spellings(word string) []Spelling {
 		for i := range s.parts {
 			p := &s.parts[i]
 			near.walk(&p.dictionary, func(number, distance int) {
-				if docs := p.holding(p.terms[number]); docs > 0 && distance == edits {
+				if docs := p.holding(p.term(number)); docs > 0 && distance == edits {
 					spellings = append(spellings, Spelling{string(p.word(number)), edits, int64(docs)})
 				}
 			})

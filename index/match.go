@@ -5,8 +5,8 @@ import (
 	"peersearch/index/query"
 )
 
-// A docSet is some of a part's documents: as a list, a bitmap, or both. Sets
-// may point into the segment, so no operation changes one in place.
+// A docSet is some of a part's documents: as a list, a bitmap, or both. Only
+// a bitmap that stands alone is scratch; the rest may point into the segment.
 type docSet struct {
 	docs []uint16
 	bits bitmap
@@ -18,23 +18,31 @@ func (s docSet) count() int {
 	if s.isListed() {
 		return len(s.docs)
 	}
-	return kernel.Count(s.bits)
+	return kernel.CountBoth(s.bits, s.bits)
 }
 
 // A matcher finds the documents of one part that match the query.
 type matcher struct {
-	*Search
+	*scratch
+	query      *query.Query
+	group      string
+	wanted     []int
+	number     int // of the part
 	part       *part
 	terms      []term
 	expansions []expansion
 	leaves     []leaf // by node
+}
 
+// scratch is the working memory that a search's matchers share.
+type scratch struct {
+	leafSpace  []leaf
 	docSpace   arena[uint16]
 	countSpace arena[uint32]
 	bitSpace   arena[uint64]
+	startSpace []uint32
 	operands   []operand // a stack, shared by nested operators
 	phrase     phrase
-	startSpace []uint32
 }
 
 // A leaf is a word node's postings, once they have been needed.
@@ -45,24 +53,42 @@ type leaf struct {
 
 type operand struct{ node, estimate int }
 
-func (f *Search) matcherFor(p int) *matcher {
-	m, words := &f.matcher, len(f.query.Words)
-	m.Search, m.part, m.terms, m.expansions = f, &f.snapshot.parts[p], f.terms[p*words:][:words], nil
-	if f.expansions != nil {
-		m.expansions = f.expansions[p*words:][:words]
+// startMatching returns a matcher for each part, and ends the use of the last ones.
+func (f *Search) startMatching() []matcher {
+	s, parts, words, nodes := &f.scratch, f.snapshot.parts, len(f.query.Words), len(f.query.Nodes)
+	s.docSpace.reset()
+	s.countSpace.reset()
+	s.bitSpace.reset()
+	s.leafSpace = resize(s.leafSpace, len(parts)*nodes)
+	for i := range s.leafSpace {
+		s.leafSpace[i].ready = false
 	}
-	m.leaves = resize(m.leaves, len(f.query.Nodes))
-	for i := range m.leaves {
-		m.leaves[i].ready = false
+	f.matchers = resize(f.matchers, len(parts))
+	for p := range parts {
+		f.matchers[p] = matcher{s, f.query, f.group, f.wanted, p, &parts[p], f.terms[p*words:][:words], nil, s.leafSpace[p*nodes:][:nodes]}
+		if f.expansions != nil {
+			f.matchers[p].expansions = f.expansions[p*words:][:words]
+		}
 	}
-	m.docSpace.reset()
-	m.countSpace.reset()
-	m.bitSpace.reset()
-	return m
+	return f.matchers
 }
 
-// forget lets go of the snapshot while the matcher waits in a pool.
-func (m *matcher) forget() { m.part, m.expansions = nil, nil }
+// prefetch starts fetching the lists that matching, and perhaps ranking, begin with.
+func (m *matcher) prefetch(ranking bool) {
+	if m.estimate(m.query.Root()) == 0 {
+		return
+	}
+	for node := range m.query.Nodes {
+		switch n := &m.query.Nodes[node]; {
+		case n.Kind != query.Phrase:
+		case n.First == n.Last:
+			m.postingsOf(node).prefetch(len(m.leaves) > 1, ranking)
+		default:
+			words := m.terms[n.First : n.Last+1]
+			m.part.prefetchPositions(words[rarestOf(words)])
+		}
+	}
+}
 
 // postingsOf returns a word node's documents, deleted ones included.
 func (m *matcher) postingsOf(node int) *postings {
@@ -177,6 +203,9 @@ func (m *matcher) intersect(a, b docSet) docSet {
 }
 
 func (m *matcher) matchAny(node int) docSet {
+	if m.estimate(node) == 0 {
+		return docSet{}
+	}
 	union := m.emptyBitmap()
 	for operand := range m.query.Operands(node) {
 		m.include(union, m.match(operand))

@@ -8,6 +8,7 @@ import (
 // A merger is the source of a segment that holds the live documents of others.
 type merger struct {
 	parts     []part
+	terms     [][]term // by part and word
 	table     docTable
 	shifts    [][]uint32 // by part and document: what its positions move by
 	sightings []sighting // grouped by word, in byte order
@@ -24,6 +25,7 @@ func newMerger(parts []part) *merger {
 	m := &merger{parts: parts, shifts: make([][]uint32, len(parts))}
 	m.table.reset()
 	for i, p := range parts {
+		m.terms = append(m.terms, p.terms(0, p.size()))
 		m.shifts[i] = make([]uint32, len(p.rows))
 		for doc := range p.liveDocs() {
 			m.shifts[i][doc] = m.table.positions() - p.starts[doc]
@@ -40,7 +42,7 @@ func (m *merger) mergeDictionaries() {
 	// heads holds each part's next word, least first; equal words by part.
 	var heads []sighting
 	insert := func(s sighting) {
-		if int(s.word) == len(m.parts[s.part].terms) {
+		if int(s.word) == len(m.terms[s.part]) {
 			return
 		}
 		at, _ := slices.BinarySearchFunc(heads, s, func(a, b sighting) int {
@@ -54,7 +56,7 @@ func (m *merger) mergeDictionaries() {
 	total := 0
 	for i, p := range m.parts {
 		insert(sighting{part: uint32(i)})
-		total += len(p.terms)
+		total += p.size()
 	}
 	m.sightings = make([]sighting, 0, total)
 	for len(heads) > 0 {
@@ -65,7 +67,7 @@ func (m *merger) mergeDictionaries() {
 		}
 		m.sightings = append(m.sightings, s)
 		p := &m.parts[s.part]
-		m.totals[len(m.totals)-1] += uint32(p.occurrences(p.terms[s.word]))
+		m.totals[len(m.totals)-1] += uint32(p.occurrences(m.terms[s.part][s.word]))
 		insert(sighting{s.part, s.word + 1})
 	}
 	m.firsts = append(m.firsts, uint32(len(m.sightings)))
@@ -79,7 +81,7 @@ func (m *merger) word(number int) ([]byte, []uint32) {
 	m.positions = m.positions[:0]
 	for _, s := range sightings {
 		p, shifts, kept := &m.parts[s.part], m.shifts[s.part], len(m.positions)
-		list := p.positionsOf(p.terms[s.word])
+		list := p.positionsOf(m.terms[s.part][s.word])
 		m.positions = list.appendTo(m.positions, &m.block)
 		if p.live == nil { // All its documents move together.
 			for i := range m.positions[kept:] {

@@ -25,7 +25,7 @@ type locator struct {
 func (f *Search) locatorFor(id ID) (locator, error) {
 	for p := range f.snapshot.parts {
 		if part, doc := findLive(f.snapshot.parts[p:p+1], id); part != nil {
-			return locator{f.matcherFor(p), int(doc), part.starts[doc], part.rows[doc].textWords}, nil
+			return locator{&f.startMatching()[p], int(doc), part.starts[doc], part.rows[doc].textWords}, nil
 		}
 	}
 	return locator{}, ErrNoDocument

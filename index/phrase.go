@@ -36,18 +36,11 @@ func (p *phrase) plan(m *matcher, n *query.Node) bool {
 	if slices.ContainsFunc(p.words, func(t term) bool { return t.docs == 0 }) {
 		return false
 	}
-	// Codes are ranks, so the highest is the rarest word.
-	rarest := 0
-	for i, t := range p.words {
-		if t.code > p.words[rarest].code {
-			rarest = i
-		}
-	}
+	rarest := rarestOf(p.words)
 	p.anchor, p.anchorOffset, p.anchorWords = p.words[rarest], uint32(rarest), 1
-	fewest := s.occurrences(p.anchor)
 	for i := 0; i+1 < len(p.words) && p.slop == 0; i++ {
-		if pair, ok := s.pair(p.words[i].code, p.words[i+1].code); ok && s.occurrences(pair) <= fewest {
-			p.anchor, p.anchorOffset, p.anchorWords, fewest = pair, uint32(i), 2, s.occurrences(pair)
+		if pair, ok := s.pair(p.words[i].code, p.words[i+1].code); ok && (len(p.words) == 2 || s.occurrences(pair) <= s.occurrences(p.anchor)) {
+			p.anchor, p.anchorOffset, p.anchorWords = pair, uint32(i), 2
 		}
 	}
 	p.others = p.others[:0]
@@ -57,7 +50,18 @@ func (p *phrase) plan(m *matcher, n *query.Node) bool {
 		}
 	}
 	slices.SortFunc(p.others, func(a, b uint32) int { return int(p.words[b].code) - int(p.words[a].code) })
-	return fewest > 0
+	return p.anchor.docs > 0
+}
+
+// rarestOf goes by codes, which are ranks.
+func rarestOf(words []term) int {
+	rarest := 0
+	for i, t := range words {
+		if t.code > words[rarest].code {
+			rarest = i
+		}
+	}
+	return rarest
 }
 
 func (m *matcher) matchPhrase(n *query.Node, out *postings) {

@@ -10,6 +10,7 @@ import (
 
 // A term's positions come in blocks of blockSize:
 //
+//	count    uvarint
 //	offsets  uint32 for each block but the first: its distance from the first
 //	blocks   uint32 first position; then, if there are more, a uint8 width and
 //	         the differences between neighbours, bit-packed at that width
@@ -24,9 +25,25 @@ const blockSize = 128
 // A positionBlock has room for what kernel.Unpack writes past a block's end.
 type positionBlock [blockSize + kernel.UnpackSlack]uint32
 
-func readPositions(c *cursor, count int) positionList {
-	offsets := next[uint32](c, (count-1)/blockSize, 4)
-	return positionList{count, offsets, c.data[c.at:]}
+func (s *segment) positionsOf(t term) positionList {
+	if t.docs == 0 {
+		return positionList{}
+	}
+	var unused postings
+	c := s.read(t, &unused)
+	count, size := binary.Uvarint(c.data[c.at:])
+	c.at += size
+	offsets := next[uint32](&c, int(count-1)/blockSize, 4)
+	return positionList{int(count), offsets, c.data[c.at:]}
+}
+
+func (s *segment) occurrences(t term) int { return s.positionsOf(t).count }
+
+// prefetchPositions starts fetching the first of a term's positions.
+func (s *segment) prefetchPositions(t term) {
+	var unused postings
+	c := s.read(t, &unused)
+	kernel.Prefetch(c.data[c.at:], min(1+int(t.docs)/16, 6))
 }
 
 func (l *positionList) blockCount() int { return (l.count + blockSize - 1) / blockSize }
@@ -66,6 +83,7 @@ func (l *positionList) appendTo(positions []uint32, buf *positionBlock) []uint32
 
 func (e *recordEncoder) encodePositions(positions []uint32) {
 	laterBlocks := (len(positions) - 1) / blockSize
+	e.data = binary.AppendUvarint(e.data, uint64(len(positions)))
 	reserve[uint32](e, laterBlocks, 4)
 	start := len(e.data)
 	for block := range laterBlocks + 1 {

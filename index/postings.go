@@ -1,7 +1,6 @@
 package index
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -10,46 +9,41 @@ import (
 
 // A term's record, each array aligned to its element's size:
 //
-//	uvarint      occurrences × 2, plus 1 if frequencies are wide
-//	frequencies  one for each document: uint8, or uint32 if wide
+//	bound        if the list is not short: see the type
 //	docs         uint16 for each document, ascending
-//	bounds       if there are more than boundSpan documents: one for the whole
-//	             list, then one for each boundSpan of them
+//	narrow       uint8 for each: the frequency, or 255 if it is more
+//	ratios       if not short, uint8 for each: length ÷ frequency, rounded down
+//	wide         if any frequency is over 255, uint32 for each: the frequency
 //	bits, ranks  if the list is dense: a bitmap of the documents, and for each
 //	             of its words a uint16 count of the documents before it
 //	positions    see positions.go
 //
-// Nothing but the positions is compressed: we spend memory to skip decoding.
+// Nothing but the positions is compressed, and the term alone says where each
+// array is: we spend memory to skip decoding, and to fetch it all at once.
 
-// boundSpan is how many documents share one bound.
-const boundSpan = 32
+// shortList is the most documents that are quicker to score than to prune.
+const shortList = 8
 
-// A bound caps the scores of some documents under any average length, so it
-// holds whatever the cluster's statistics are. See scorer.cost.
+// A bound caps the scores of all a list's documents. Like the ratios, it holds
+// under any average length, and so whatever the cluster's statistics are.
 type bound struct {
-	inverseFrequency   float32 // the least 1/frequency
-	lengthPerFrequency float32 // the least length/frequency
+	frequency uint8 // the highest narrow one
+	ratio     uint8 // the lowest
 }
 
 // postings are the documents of one segment that hold a word or a phrase, and
 // how often. Those worked out for a query have docs and wide alone.
 type postings struct {
+	bound  *bound
 	docs   []uint16
 	narrow []uint8
+	ratios []uint8
 	wide   []uint32
-	bounds []bound
 	bits   bitmap
 	ranks  []uint16
 }
 
-func isDense(docs, segmentDocs int) bool { return docs > boundSpan && docs*32 >= segmentDocs }
-
-func boundCount(docs int) int {
-	if docs <= boundSpan {
-		return 0
-	}
-	return 1 + (docs+boundSpan-1)/boundSpan
-}
+func isDense(docs, segmentDocs int) bool { return docs > 32 && docs*32 >= segmentDocs }
 
 // A cursor reads a record's arrays in turn.
 type cursor struct {
@@ -66,41 +60,43 @@ func next[T any](c *cursor, count, alignment int) []T {
 	return view[T](c.data[start:], count)
 }
 
-func (s *segment) occurrences(t term) int {
-	if t.docs == 0 {
-		return 0
-	}
-	header, _ := binary.Uvarint(s.records[t.record:])
-	return int(header >> 1)
-}
-
-// read points p at a term's documents, and returns its positions.
-func (s *segment) read(t term, p *postings) positionList {
+// read points p at a term's documents without touching them, and returns
+// where its positions start.
+func (s *segment) read(t term, p *postings) cursor {
 	*p = postings{}
-	docs := int(t.docs)
-	if docs == 0 {
-		return positionList{}
-	}
-	header, size := binary.Uvarint(s.records[t.record:])
-	c := cursor{s.records, int(t.record) + size}
-	if header&1 == 0 {
-		p.narrow = next[uint8](&c, docs, 1)
-	} else {
-		p.wide = next[uint32](&c, docs, 4)
+	c, docs := cursor{s.records, int(t.record &^ 1)}, int(t.docs)
+	if docs > shortList {
+		p.bound = &next[bound](&c, 1, 2)[0]
 	}
 	p.docs = next[uint16](&c, docs, 2)
-	p.bounds = next[bound](&c, boundCount(docs), 4)
+	p.narrow = next[uint8](&c, docs, 1)
+	if docs > shortList {
+		p.ratios = next[uint8](&c, docs, 1)
+	}
+	if t.record&1 != 0 {
+		p.wide = next[uint32](&c, docs, 4)
+	}
 	if isDense(docs, len(s.rows)) {
 		words := bitmapWords(len(s.rows))
 		p.bits = next[uint64](&c, words, 8)
 		p.ranks = next[uint16](&c, words, 2)
 	}
-	return readPositions(&c, int(header>>1))
+	return c
 }
 
-func (s *segment) positionsOf(t term) positionList {
-	var unused postings
-	return s.read(t, &unused)
+// prefetch starts fetching the beginning of what matching reads, and what ranking does.
+func (p *postings) prefetch(matching, ranking bool) {
+	const lines = 6 // by when the processor has noticed the pattern
+	if matching && p.bits != nil {
+		kernel.Prefetch(p.bits, lines)
+	}
+	if ranking || p.bits == nil {
+		kernel.Prefetch(p.docs, lines)
+	}
+	if ranking && p.ratios != nil {
+		kernel.Prefetch(p.narrow, lines/2)
+		kernel.Prefetch(p.ratios, lines/2)
+	}
 }
 
 func (p *postings) frequency(i int) uint32 {
@@ -136,14 +132,6 @@ func pick[T uint8 | uint32](values []T, places []uint32) {
 	}
 }
 
-// tally counts ascending positions by document. docs and frequencies need room
-// for one more than the documents found, and are returned cut to size.
-func tally(positions []uint32, docAt, docs []uint16, frequencies []uint32) ([]uint16, []uint32) {
-	t := kernel.Tally{Docs: docs, Ends: frequencies}
-	t.Add(positions, docAt)
-	return t.Finish()
-}
-
 // A recordEncoder appends records to data, whose start must be aligned to 8.
 type recordEncoder struct {
 	data        []byte
@@ -162,46 +150,38 @@ func reserve[T any](e *recordEncoder, count, alignment int) []T {
 	return view[T](e.data[start:], count)
 }
 
-// encode appends the record for some positions, and says how many documents they are in.
-func (e *recordEncoder) encode(positions []uint32) uint16 {
-	docs, frequencies := tally(positions, e.docAt, e.docs, e.frequencies)
+// encode appends the record for some positions, and returns its term within data.
+func (e *recordEncoder) encode(positions []uint32) term {
+	tally := kernel.Tally{Docs: e.docs, Ends: e.frequencies}
+	tally.Add(positions, e.docAt)
+	docs, frequencies := tally.Finish()
+	if len(e.data)%2 != 0 {
+		e.data = append(e.data, 0)
+	}
+	t, extra := term{record: uint32(len(e.data)), docs: uint16(len(docs))}, oneIf(len(docs) > shortList)
+	head := reserve[uint8](e, 2*extra+(3+extra)*len(docs), 1)
+	narrow := head[2*extra+copy(head[2*extra:], asBytes(docs)):]
 	var highest uint32
-	for _, frequency := range frequencies {
-		highest |= frequency
+	for i, frequency := range frequencies {
+		narrow[i], highest = uint8(min(frequency, math.MaxUint8)), max(highest, frequency)
 	}
-	if highest <= math.MaxUint8 {
-		e.data = binary.AppendUvarint(e.data, uint64(len(positions))<<1)
-		for _, frequency := range frequencies {
-			e.data = append(e.data, uint8(frequency))
+	if extra > 0 {
+		ratios, lengths, lowest := narrow[len(docs):], e.table.lengths, uint32(math.MaxUint8)
+		for i, doc := range docs {
+			ratios[i] = kernel.EncodeRatio(lengths[doc], frequencies[i])
+			lowest = min(lowest, uint32(ratios[i]))
 		}
-	} else {
-		e.data = binary.AppendUvarint(e.data, uint64(len(positions))<<1|1)
-		copy(reserve[uint32](e, len(docs), 4), frequencies)
+		view[bound](head, 1)[0] = bound{uint8(min(highest, math.MaxUint8)), uint8(lowest)}
 	}
-	copy(reserve[uint16](e, len(docs), 2), docs)
-	if len(docs) > boundSpan {
-		fillBounds(reserve[bound](e, boundCount(len(docs)), 4), docs, frequencies, e.table.lengths)
+	if highest > math.MaxUint8 {
+		t.record++
+		copy(reserve[uint32](e, len(docs), 4), frequencies)
 	}
 	if isDense(len(docs), len(e.table.rows)) {
 		e.encodeBitmap(docs)
 	}
 	e.encodePositions(positions)
-	return uint16(len(docs))
-}
-
-func fillBounds(bounds []bound, docs []uint16, frequencies, lengths []uint32) {
-	// Positive floats order as their bits do, and integer minima need no branch.
-	wholeFrequency, wholeRatio := uint32(0), uint32(math.MaxUint32)
-	for block := range bounds[1:] {
-		frequency, ratio := uint32(0), uint32(math.MaxUint32)
-		for i := block * boundSpan; i < min((block+1)*boundSpan, len(docs)); i++ {
-			frequency = max(frequency, frequencies[i])
-			ratio = min(ratio, math.Float32bits(float32(lengths[docs[i]])/float32(frequencies[i])))
-		}
-		bounds[block+1] = bound{1 / float32(frequency), math.Float32frombits(ratio)}
-		wholeFrequency, wholeRatio = max(wholeFrequency, frequency), min(wholeRatio, ratio)
-	}
-	bounds[0] = bound{1 / float32(wholeFrequency), math.Float32frombits(wholeRatio)}
+	return t
 }
 
 func (e *recordEncoder) encodeBitmap(docs []uint16) {

@@ -2,44 +2,58 @@ package index
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 
+	"peersearch/index/internal/kernel"
 	"peersearch/index/query"
 )
 
 // A ranker finds the best of the matches without scoring them all.
 //
 // A document's score is the sum, in the order typed, of what each wanted word
-// or phrase in it earns. The ranker goes through those leaves from the most to
-// the least promising (MAXSCORE). From each it scores only the documents that
-// could still reach the k-th best score if they held all the later leaves too.
+// or phrase in it earns. The ranker goes through those lists, in all parts,
+// from the most to the least promising (MAXSCORE). From each it scores only the
+// documents that could still reach the k-th best score so far, the floor, if
+// they were in all of their part's later lists too.
 type ranker struct {
 	scorer  scorer
 	weights []float32 // by wanted leaf
 	best    best
 
-	matcher  *matcher
-	part     int
-	earners  []earner // in the order typed
-	drivers  []int    // earners, by falling ceiling
-	waiting  []uint16
-	counts   [batchSize]uint32
-	norms    [batchSize]float32
-	scores   [batchSize]float32
-	spelling []postings
+	fields    []field
+	earners   []earner
+	drivers   []uint64 // a ceiling's bits, then an earner's number
+	spellings arena[postings]
+
+	passed [maxStride / 64]uint64
+	docs   [maxStride]uint16
+	counts [maxStride]uint32
+	norms  [maxStride]float32
+	scores [maxStride]float32
+}
+
+// A field is one part's matches.
+type field struct {
+	*matcher
+	first, end int    // its earners, in the order typed
+	unscored   bitmap // nil if it has one earner, all of whose documents match
 }
 
 // An earner is a list of documents that earn a share of the score.
 type earner struct {
 	*postings
+	field  int
 	weight float32
 	// A flat earner gives its whole weight whatever the frequency. It lifts the
 	// word as typed above every document that has only other forms of it.
 	flat    bool
-	ceiling float32
+	ceiling float32 // the most that it gives; 0 once it has been gone through
 }
 
 const (
-	batchSize = 128
+	// Lists are gone through in strides that grow as the floor settles.
+	minStride, maxStride = 32, 1024
 	// slack keeps rounding from pruning a document that ties.
 	slack = 1 - 2e-4
 )
@@ -49,142 +63,172 @@ func (r *ranker) start(f *Search, stats *Stats, k int) {
 	for _, node := range f.wanted {
 		r.weights = append(r.weights, stats.weight(&f.query.Nodes[node]))
 	}
-	r.spelling = resize(r.spelling, len(f.wanted))
+	r.fields, r.earners, r.drivers = r.fields[:0], r.earners[:0], r.drivers[:0]
+	r.spellings.reset()
 	r.best.start(f.snapshot.parts, k)
 }
 
-func (r *ranker) forget() { r.best.parts = nil }
-
-func (r *ranker) rank(m *matcher, part int, matches docSet, count int) {
-	r.matcher, r.part = m, part
-	r.gatherEarners()
-	switch root := m.query.Root(); {
-	case len(r.earners) == 1 && m.query.Nodes[root].Kind.HasWords():
-		r.drive(&r.earners[0], 0, m.part.live, true)
-	case matches.isListed() && m.query.Nodes[root].Kind == query.And || count <= 16:
-		r.scoreAll(m.list(matches))
+// add takes a part's live matches, and scores them at once if they are few.
+func (r *ranker) add(m *matcher, matches docSet, count int) {
+	f := field{matcher: m, first: len(r.earners)}
+	r.gatherEarners(m)
+	f.end = len(r.earners)
+	switch root := m.query.Nodes[m.query.Root()].Kind; {
+	case f.end-f.first == 1 && root.HasWords():
+	case matches.isListed() && root == query.And || count <= shortList:
+		r.scoreAll(&f, m.list(matches))
+		return
+	case matches.isListed():
+		f.unscored = m.emptyBitmap()
+		m.include(f.unscored, matches)
 	default:
-		unscored := m.emptyBitmap()
-		m.include(unscored, matches)
-		r.driveAll(unscored)
+		f.unscored = matches.bits
+	}
+	r.fields = append(r.fields, f)
+	for i := f.first; i < f.end; i++ {
+		e := &r.earners[i]
+		if e.bound != nil && !e.flat {
+			e.ceiling /= 1 + r.scorer.cost(*e.bound)
+		}
+		r.drivers = append(r.drivers, uint64(math.Float32bits(e.ceiling))<<32|uint64(i))
 	}
 }
 
-func (r *ranker) gatherEarners() {
-	m := r.matcher
-	r.earners = r.earners[:0]
+func (r *ranker) gatherEarners(m *matcher) {
 	for i, node := range m.wanted {
 		list, weight := m.postingsOf(node), r.weights[i]
 		if len(list.docs) == 0 {
 			continue
 		}
-		ceiling := weight
-		if list.bounds != nil {
-			ceiling /= 1 + r.scorer.cost(list.bounds[0])
-		}
-		r.earners = append(r.earners, earner{list, weight, false, ceiling})
+		r.earners = append(r.earners, earner{list, len(r.fields), weight, false, weight})
 		if n := &m.query.Nodes[node]; n.Kind == query.Fuzzy || n.Kind == query.Forms {
-			m.part.read(m.terms[n.First], &r.spelling[i])
-			r.earners = append(r.earners, earner{&r.spelling[i], weight, true, weight})
+			asTyped := &r.spellings.take(1)[0]
+			m.part.read(m.terms[n.First], asTyped)
+			r.earners = append(r.earners, earner{asTyped, len(r.fields), weight, true, weight})
 		}
 	}
 }
 
-func (r *ranker) driveAll(unscored bitmap) {
-	r.drivers = r.drivers[:0]
-	for i := range r.earners {
-		r.drivers = append(r.drivers, i)
-		for at := i; at > 0 && r.earners[r.drivers[at-1]].ceiling < r.earners[i].ceiling; at-- {
-			r.drivers[at-1], r.drivers[at] = i, r.drivers[at-1]
+func (r *ranker) finish() []Hit {
+	slices.Sort(r.drivers)
+	for _, driver := range slices.Backward(r.drivers) {
+		e := &r.earners[uint32(driver)]
+		f, ceiling := &r.fields[e.field], e.ceiling
+		e.ceiling = 0
+		var later float32
+		for i := f.first; i < f.end; i++ {
+			later += r.earners[i].ceiling
+		}
+		r.drive(f, e, ceiling, later)
+	}
+	for i := range r.fields {
+		// With a floor of 0 nothing was pruned, so what is left matched by filters and negations alone.
+		if f := &r.fields[i]; r.best.floor == 0 && f.unscored != nil && !allEarn(f.query) {
+			r.scoreAll(f, f.list(docSet{bits: f.unscored}))
 		}
 	}
-	for at, i := range r.drivers {
-		var later float32
-		for _, j := range r.drivers[at+1:] {
-			later += r.earners[j].ceiling
-		}
-		if r.earners[i].ceiling+later < r.best.floor*slack {
+	return r.best.hits()
+}
+
+// allEarn is true of queries that only words can satisfy.
+func allEarn(q *query.Query) bool {
+	return !slices.ContainsFunc(q.Nodes, func(n query.Node) bool { return n.Kind >= query.Not })
+}
+
+// drive scores those of e's documents that can reach the floor, given the most
+// that they earn in e and in later lists.
+func (r *ranker) drive(f *field, e *earner, ceiling, later float32) {
+	stride := minStride
+	if r.best.floor > 0 {
+		stride *= 4
+	}
+	for start := 0; start < len(e.docs); start, stride = start+stride, min(2*stride, maxStride) {
+		needed := r.best.floor*slack - later
+		if needed > ceiling {
 			return
 		}
-		r.drive(&r.earners[i], later, unscored, false)
-	}
-	if r.best.floor == 0 { // Nothing was pruned, so what is left matched by filters and negations alone.
-		r.scoreAll(r.matcher.list(docSet{bits: unscored}))
-	}
-}
-
-// costLimit is the highest cost at which a document of e can reach the floor,
-// given what it may earn elsewhere.
-func (r *ranker) costLimit(e *earner, elsewhere float32) float32 {
-	needed := r.best.floor*slack - elsewhere
-	if needed <= 0 || e.flat {
-		return math.MaxFloat32
-	}
-	return e.weight/needed - 1
-}
-
-// drive scores e's promising documents among those allowed, which are all if it
-// is nil. Unless e is alone in the query, it takes them out of allowed.
-func (r *ranker) drive(e *earner, elsewhere float32, allowed bitmap, alone bool) {
-	lengths, limit := r.matcher.part.lengths, r.costLimit(e, elsewhere)
-	if e.bounds != nil && r.scorer.cost(e.bounds[0]) > limit {
-		return
-	}
-	for start := 0; start < len(e.docs); start += boundSpan {
-		if e.bounds != nil && r.scorer.cost(e.bounds[1+start/boundSpan]) > limit {
+		docs, counts := r.promising(e, start, min(start+stride, len(e.docs)), needed)
+		if f.unscored == nil {
+			r.scoreAlone(f, e, docs, counts)
 			continue
 		}
-		for i := start; i < min(start+boundSpan, len(e.docs)); i++ {
-			doc, frequency := e.docs[i], e.frequency(i)
-			norm := r.scorer.norm(lengths[doc])
-			if norm > limit*float32(frequency) || allowed != nil && !allowed.has(doc) {
-				continue
-			}
-			if alone {
-				r.best.offer(score(e.weight, frequency, norm), r.part, doc)
-			} else {
-				allowed.remove(doc)
-				r.waiting = append(r.waiting, doc)
-			}
+		docs = f.unscored.keep(r.docs[:], docs)
+		for _, doc := range docs {
+			f.unscored.remove(doc)
 		}
-		if len(r.waiting) >= 16 {
-			r.scoreWaiting()
-		}
-		limit = r.costLimit(e, elsewhere)
+		r.scoreAll(f, docs)
 	}
-	r.scoreWaiting()
 }
 
-func (r *ranker) scoreWaiting() {
-	r.scoreAll(r.waiting)
-	r.waiting = r.waiting[:0]
+// promising returns the documents in a range of e that may earn what is needed
+// there, and their frequencies, without looking up their lengths.
+func (r *ranker) promising(e *earner, start, end int, needed float32) ([]uint16, []uint32) {
+	if needed <= 0 || e.flat || e.ratios == nil {
+		for i := range end - start {
+			r.counts[i] = e.frequency(start + i)
+		}
+		return e.docs[start:end], r.counts[:end-start]
+	}
+	limit := e.weight/needed - 1
+	if e.wide != nil { // A narrow frequency of 255 may stand for any higher one.
+		limit += r.scorer.base / math.MaxUint8
+	}
+	kernel.Within(r.passed[:], e.narrow[start:end], e.ratios[start:end], r.scorer.base, r.scorer.perWord, limit)
+	n := 0
+	for w, word := range r.passed[:(end-start+63)/64] {
+		for ; word != 0; word &= word - 1 {
+			i := start + w*64 + bits.TrailingZeros64(word)
+			r.docs[n], r.counts[n] = e.docs[i], e.frequency(i)
+			n++
+		}
+	}
+	return r.docs[:n], r.counts[:n]
+}
+
+func (r *ranker) scoreAlone(f *field, e *earner, docs []uint16, counts []uint32) {
+	r.startScores(f, docs)
+	r.earn(e, counts)
+	r.offer(f, docs)
 }
 
 // scoreAll works out the whole score of ascending documents.
-func (r *ranker) scoreAll(all []uint16) {
-	lengths := r.matcher.part.lengths
-	for len(all) > 0 {
-		docs := all[:min(len(all), batchSize)]
-		all = all[len(docs):]
-		counts, norms, scores := r.counts[:len(docs)], r.norms[:len(docs)], r.scores[:len(docs)]
-		for i, doc := range docs {
-			norms[i], scores[i] = r.scorer.norm(lengths[doc]), 0
+func (r *ranker) scoreAll(f *field, all []uint16) {
+	for docs := range slices.Chunk(all, maxStride) {
+		r.startScores(f, docs)
+		for i := f.first; i < f.end; i++ {
+			counts := r.counts[:len(docs)]
+			r.earners[i].frequencies(docs, counts)
+			r.earn(&r.earners[i], counts)
 		}
-		for e := range r.earners {
-			e := &r.earners[e]
-			e.frequencies(docs, counts)
-			for i, count := range counts {
-				if e.flat {
-					scores[i] += float32(e.weight * float32(min(count, 1)))
-				} else {
-					scores[i] += score(e.weight, count, norms[i])
-				}
-			}
+		r.offer(f, docs)
+	}
+}
+
+func (r *ranker) startScores(f *field, docs []uint16) {
+	lengths, norms, scorer := f.part.lengths, r.norms[:len(docs)], r.scorer
+	for i, doc := range docs {
+		norms[i] = scorer.norm(lengths[doc])
+	}
+	clear(r.scores[:len(docs)])
+}
+
+func (r *ranker) earn(e *earner, counts []uint32) {
+	scores, norms, weight := r.scores[:len(counts)], r.norms[:len(counts)], e.weight
+	if e.flat {
+		for i, count := range counts {
+			scores[i] += float32(weight * float32(min(count, 1)))
 		}
-		for i, doc := range docs {
-			if scores[i] >= r.best.floor {
-				r.best.offer(scores[i], r.part, doc)
-			}
+		return
+	}
+	for i, count := range counts {
+		scores[i] += score(weight, count, norms[i])
+	}
+}
+
+func (r *ranker) offer(f *field, docs []uint16) {
+	for i, score := range r.scores[:len(docs)] {
+		if score >= r.best.floor && f.part.isLive(docs[i]) {
+			r.best.offer(score, f.number, docs[i])
 		}
 	}
 }

@@ -16,13 +16,15 @@ type Search struct {
 	group    string
 	wanted   []int // the nodes that score
 
+	hashes     []uint64
 	terms      []term      // by part, then by the query's word
 	expansions []expansion // likewise, if the query has any
 	expanded   int64
 
-	matcher matcher
-	ranker  ranker
-	excerpt excerpt
+	matchers []matcher // by part
+	scratch  scratch
+	ranker   ranker
+	excerpt  excerpt
 }
 
 var searches = sync.Pool{New: func() any { return new(Search) }}
@@ -33,13 +35,7 @@ func (s *Snapshot) Find(q *query.Query, group string) (*Search, error) {
 	f := searches.Get().(*Search)
 	f.snapshot, f.query, f.group, f.expanded = s, q, group, 0
 	f.wanted, f.expansions = q.Wanted(f.wanted[:0]), nil
-	f.terms = resize(f.terms, len(s.parts)*len(q.Words))
-	for w, word := range q.Words {
-		hash := hashWord(word)
-		for p := range s.parts {
-			f.terms[p*len(q.Words)+w] = s.parts[p].lookup(word, hash)
-		}
-	}
+	f.lookUpWords()
 	for node := range q.Nodes {
 		if n := &q.Nodes[node]; n.Kind.HasWords() && n.Kind != query.Phrase {
 			f.expand(n)
@@ -53,29 +49,51 @@ func (s *Snapshot) Find(q *query.Query, group string) (*Search, error) {
 	return f, nil
 }
 
+// lookUpWords asks for every slot before it waits for any: with the index far
+// larger than the cache, waiting is most of a short query's time.
+func (f *Search) lookUpWords() {
+	parts, words := f.snapshot.parts, f.query.Words
+	f.hashes, f.terms = f.hashes[:0], resize(f.terms, len(parts)*len(words))
+	for p := range parts {
+		for _, word := range words {
+			f.hashes = append(f.hashes, parts[p].expect(word))
+		}
+	}
+	for p := range parts {
+		for at := p * len(words); at < (p+1)*len(words); at++ {
+			f.terms[at] = parts[p].lookup(f.hashes[at])
+		}
+	}
+}
+
 // Close ends the search.
 func (f *Search) Close() {
 	f.snapshot, f.query, f.expansions = nil, nil, nil
-	f.matcher.forget()
-	f.ranker.forget()
+	f.scratch.phrase.segment, f.ranker.best.parts = nil, nil
+	clear(f.matchers)
 	searches.Put(f)
 }
 
 // Stats returns this snapshot's share of the statistics.
 func (f *Search) Stats() Stats {
-	words := len(f.query.Words)
-	stats := Stats{int64(f.snapshot.docs), f.snapshot.words, make([]int64, words), f.expanded}
-	for p := range f.snapshot.parts {
-		part := &f.snapshot.parts[p]
-		for w := range words {
-			if at := p*words + w; f.expansions != nil && f.expansions[at].used {
-				stats.Holding[w] += int64(len(f.expansions[at].postings.docs))
-			} else {
-				stats.Holding[w] += int64(part.holding(f.terms[at]))
-			}
-		}
+	stats := Stats{int64(f.snapshot.docs), f.snapshot.words, make([]int64, len(f.query.Words)), f.expanded}
+	for word := range stats.Holding {
+		stats.Holding[word] = f.holding(word)
 	}
 	return stats
+}
+
+// holding counts the live documents that hold one of the query's words.
+func (f *Search) holding(word int) int64 {
+	docs := 0
+	for p := range f.snapshot.parts {
+		if at := p*len(f.query.Words) + word; f.expansions != nil && f.expansions[at].used {
+			docs += len(f.expansions[at].postings.docs)
+		} else {
+			docs += f.snapshot.parts[p].holding(f.terms[at])
+		}
+	}
+	return int64(docs)
 }
 
 // holding counts the live documents that hold a term.
@@ -93,12 +111,7 @@ func (p *part) holding(t term) int {
 
 // CanMatch is false if the words that the snapshot lacks rule out any hit.
 func (f *Search) CanMatch() bool {
-	for p := range f.snapshot.parts {
-		if f.matcherFor(p).estimate(f.query.Root()) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.startMatching(), func(m matcher) bool { return m.estimate(f.query.Root()) > 0 })
 }
 
 // A Hit is a matching document.
@@ -123,21 +136,27 @@ func (f *Search) Top(stats Stats, k int) (Top, error) {
 	if err := stats.Check(); err != nil {
 		return Top{}, err
 	}
+	if root := &f.query.Nodes[f.query.Root()]; k <= 0 && root.Kind == query.Phrase && root.First == root.Last {
+		return Top{Total: int(f.holding(0))}, nil
+	}
+	matchers := f.startMatching()
+	for i := range matchers {
+		matchers[i].prefetch(k > 0)
+	}
 	if k > 0 {
 		f.ranker.start(f, &stats, k)
 	}
 	var top Top
-	for p := range f.snapshot.parts {
-		m := f.matcherFor(p)
-		matches := m.matchLive()
+	for i := range matchers {
+		matches := matchers[i].matchLive()
 		count := matches.count()
 		top.Total += count
 		if k > 0 && count > 0 {
-			f.ranker.rank(m, p, matches, count)
+			f.ranker.add(&matchers[i], matches, count)
 		}
 	}
 	if k > 0 {
-		top.Hits = f.ranker.best.hits()
+		top.Hits = f.ranker.finish()
 	}
 	return top, nil
 }
@@ -146,8 +165,7 @@ func (f *Search) Top(stats Stats, k int) (Top, error) {
 // none are counted under "".
 func (f *Search) Extensions() map[string]int {
 	counts := map[string]int{}
-	for p := range f.snapshot.parts {
-		m := f.matcherFor(p)
+	for _, m := range f.startMatching() {
 		last, run := "", 0
 		for _, doc := range m.list(m.matchLive()) {
 			if extension := extensionOf(m.part.foldedPath(int(doc))); string(extension) != last {

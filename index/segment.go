@@ -48,6 +48,7 @@ const (
 type trailer struct {
 	columns [columnCount]struct{ start, end uint64 }
 	shape   shape
+	seed    uint64
 	magic   uint64
 	version uint32
 	crc     uint32
@@ -70,7 +71,7 @@ func col[T any](slice *[]T) column { return columnOf[T]{slice} }
 func (s *segment) columns() [columnCount]column {
 	return [...]column{
 		col(&s.records), col(&s.pairs), col(&s.forward), col(&s.docAt), col(&s.byID),
-		col(&s.terms), col(&s.wordEnds), col(&s.words), col(&s.overlaps), col(&s.slots),
+		col(&s.slotOf), col(&s.wordEnds), col(&s.words), col(&s.overlaps), col(&s.slots),
 		col(&s.rows), col(&s.starts), col(&s.lengths), col(&s.paths), col(&s.foldedPaths), col(&s.marks),
 	}
 }
@@ -97,7 +98,7 @@ func readSegment(data []byte) (*segment, error) {
 	case t.version != segmentVersion:
 		return nil, errOutdated
 	}
-	s := &segment{shape: t.shape}
+	s := &segment{shape: t.shape, dictionary: dictionary{seed: t.seed}}
 	for i, c := range s.columns() {
 		at := t.columns[i]
 		if at.start > at.end || at.end > uint64(body) || at.start%8 != 0 {

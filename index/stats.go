@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"peersearch/index/internal/kernel"
 	"peersearch/index/query"
 )
 
@@ -88,7 +89,11 @@ func score(weight float32, frequency uint32, norm float32) float32 {
 }
 
 // cost is at most norm/frequency for the documents under a bound. A leaf's
-// score is weight / (1 + cost).
+// score is weight / (1 + norm/frequency).
 func (s scorer) cost(b bound) float32 {
-	return s.base*b.inverseFrequency + s.perWord*b.lengthPerFrequency
+	cost := s.perWord * kernel.DecodeRatio(b.ratio)
+	if b.frequency == math.MaxUint8 { // It may be any higher.
+		return cost
+	}
+	return cost + s.base/float32(b.frequency)
 }

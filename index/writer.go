@@ -26,6 +26,7 @@ type writer struct {
 	ranking []keyed
 	spare   []keyed
 	codes   []uint16
+	terms   []term
 	pairs   inverter
 
 	out     io.Writer
@@ -49,19 +50,21 @@ func (w *writer) write(ctx context.Context, out io.Writer, from source) error {
 	*e = recordEncoder{e.data[:0], &s.docTable, s.docAt, resize(e.docs, len(s.rows)+1), resize(e.frequencies, len(s.rows)+1)}
 
 	w.assignCodes(from.counts())
+	w.terms = resize(w.terms, len(w.codes))[:0]
 	for number, code := range w.codes {
 		if word, positions := from.word(number); len(positions) > 0 {
 			forward := s.forward
 			for _, position := range positions {
 				forward[position] = code
 			}
-			s.dictionary.add(word, w.record(ctx, positions, code))
+			s.dictionary.add(word)
+			w.terms = append(w.terms, w.record(ctx, positions, code))
 		}
 		if w.err != nil {
 			return w.err
 		}
 	}
-	s.fillSlots()
+	s.fillSlots(w.terms)
 	w.writePairs(ctx)
 	w.writeColumns()
 	return w.err
@@ -95,11 +98,11 @@ func (w *writer) record(ctx context.Context, positions []uint32, code uint16) te
 		e.data = append(e.data[:0], e.data[whole:]...)
 		w.err = errors.Join(w.err, ctx.Err())
 	}
-	offset := w.written + uint64(len(e.data))
-	if offset > math.MaxUint32 {
+	if w.written+uint64(len(e.data)) >= math.MaxUint32 {
 		w.err = errTooLarge
 	}
-	return term{uint32(offset), e.encode(positions), code}
+	t := e.encode(positions)
+	return term{uint32(w.written) + t.record, t.docs, code}
 }
 
 // writePairs lists where each common word is followed by each other.
@@ -143,7 +146,7 @@ func oneIf(condition bool) int {
 }
 
 func (w *writer) writeColumns() {
-	t := trailer{shape: w.segment.shape, magic: segmentMagic, version: segmentVersion}
+	t := trailer{shape: w.segment.shape, seed: w.segment.seed, magic: segmentMagic, version: segmentVersion}
 	w.segment.records = append(w.encoder.data, make([]byte, kernel.ReadSlack)...)
 	var padding [8]byte
 	for i, c := range w.segment.columns() {

@@ -1,0 +1,88 @@
+package kernel
+
+import "math/bits"
+
+// Locate sets places[i] to the place of needles[i] in haystack, counted from
+// 1, or to 0 if it is not there. Both lists ascend.
+func Locate(haystack, needles []uint16, places []uint32) {
+	if vectors && len(haystack) >= 16 && len(needles) > 0 {
+		locateVector(haystack, needles, places[:len(needles)])
+		return
+	}
+	locatePlain(haystack, needles, places)
+}
+
+func locatePlain(haystack, needles []uint16, places []uint32) {
+	at := 0
+	for i, needle := range needles {
+		for at+16 < len(haystack) && haystack[at+16] <= needle {
+			at += 16
+		}
+		for at < len(haystack) && haystack[at] < needle {
+			at++
+		}
+		places[i] = 0
+		if at < len(haystack) && haystack[at] == needle {
+			places[i] = uint32(at + 1)
+		}
+	}
+}
+
+// Rank is Locate in a bitmap, given the count of set bits before each word.
+func Rank(set []uint64, before, needles []uint16, places []uint32) {
+	for i, needle := range needles {
+		upTo := set[needle>>6] << (63 - needle&63)
+		places[i] = (uint32(before[needle>>6]) + uint32(bits.OnesCount64(upTo))) & uint32(int64(upTo)>>63)
+	}
+}
+
+// whole is how many leading words of a bitmap the vector kernels take.
+func whole(words []uint64) int { return len(words) &^ 3 * oneIf(vectors) }
+
+// And sets dst to the bits that are in both a and b.
+func And(dst, a, b []uint64) {
+	n := whole(dst)
+	if n > 0 {
+		andVector(dst[:n], a[:n], b[:n])
+	}
+	andPlain(dst[n:], a[n:], b[n:])
+}
+
+// Or sets dst to the bits that are in a or b.
+func Or(dst, a, b []uint64) {
+	n := whole(dst)
+	if n > 0 {
+		orVector(dst[:n], a[:n], b[:n])
+	}
+	orPlain(dst[n:], a[n:], b[n:])
+}
+
+// CountBoth returns the number of bits that are set in both a and b.
+func CountBoth(a, b []uint64) int {
+	n := whole(a)
+	count := countBothPlain(a[n:], b[n:])
+	if n > 0 {
+		count += countBothVector(a[:n], b[:n])
+	}
+	return count
+}
+
+func andPlain(dst, a, b []uint64) {
+	for i := range dst {
+		dst[i] = a[i] & b[i]
+	}
+}
+
+func orPlain(dst, a, b []uint64) {
+	for i := range dst {
+		dst[i] = a[i] | b[i]
+	}
+}
+
+func countBothPlain(a, b []uint64) int {
+	n := 0
+	for i, word := range a {
+		n += bits.OnesCount64(word & b[i])
+	}
+	return n
+}

@@ -1,0 +1,32 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+var vectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+
+//go:noescape
+func prefetch(at unsafe.Pointer, lines int)
+
+//go:noescape
+func unpackVector(out *uint32, count int, data *byte, width int, base uint32)
+
+//go:noescape
+func locateVector(haystack, needles []uint16, places []uint32)
+
+//go:noescape
+func withinVector(out *uint64, frequencies, ratios *uint8, count int, base, scale, limit float32)
+
+//go:noescape
+func andVector(dst, a, b []uint64)
+
+//go:noescape
+func orVector(dst, a, b []uint64)
+
+//go:noescape
+func countBothVector(a, b []uint64) int

@@ -1,0 +1,237 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// func prefetch(at unsafe.Pointer, lines int)
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ at+0(FP), AX
+	MOVQ lines+8(FP), CX
+
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $64, AX
+	DECQ       CX
+	JG         line
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0706050403020100
+GLOBL lanes<>(SB), RODATA|NOPTR, $8
+
+#define BROADCAST(reg, x, y) VMOVD reg, x; VPBROADCASTD x, y
+
+// Eight values fill exactly width bytes, so every step shuffles and shifts alike.
+//
+// func unpackVector(out *uint32, count int, data *byte, width int, base uint32)
+TEXT ·unpackVector(SB), NOSPLIT, $0-36
+	MOVQ out+0(FP), DI
+	MOVQ count+8(FP), DX
+	MOVQ data+16(FP), SI
+	MOVQ width+24(FP), CX
+	MOVL base+32(FP), AX
+	BROADCAST(AX, X15, Y15)          // the running sum
+	MOVL $1, AX
+	SHLL CX, AX
+	DECL AX
+	BROADCAST(AX, X14, Y14)          // the mask of one value
+	MOVQ CX, R8
+	SHRQ $1, R8                      // the byte from which the upper half is loaded
+
+	VPMOVZXBD lanes<>(SB), Y0
+	BROADCAST(CX, X1, Y1)
+	VPMULLD    Y1, Y0, Y0            // each value's first bit
+	VPSLLD     $29, Y0, Y13
+	VPSRLD     $29, Y13, Y13         // its place in its first byte
+	VPSRLD     $3, Y0, Y0
+	BROADCAST(R8, X1, Y1)
+	VPERM2I128 $0x08, Y1, Y1, Y1
+	VPSUBD     Y1, Y0, Y0            // its first byte within its half
+	MOVL       $0x01010101, AX
+	BROADCAST(AX, X1, Y1)
+	VPMULLD    Y1, Y0, Y0
+	MOVL       $0x03020100, AX
+	BROADCAST(AX, X1, Y1)
+	VPADDD     Y1, Y0, Y12           // the shuffle
+	MOVL       $7, AX
+	BROADCAST(AX, X11, Y11)
+
+eight:
+	VMOVDQU     (SI), X0
+	VINSERTI128 $1, (SI)(R8*1), Y0, Y0
+	VPSHUFB     Y12, Y0, Y0
+	VPSRLVD     Y13, Y0, Y0
+	VPAND       Y14, Y0, Y0
+	VPSLLDQ     $4, Y0, Y1
+	VPADDD      Y1, Y0, Y0
+	VPSLLDQ     $8, Y0, Y1
+	VPADDD      Y1, Y0, Y0
+	VPSHUFD     $0xff, Y0, Y1
+	VPERM2I128  $0x08, Y1, Y1, Y1
+	VPADDD      Y1, Y0, Y0
+	VPERMD      Y0, Y11, Y2
+	VPADDD      Y15, Y0, Y0
+	VPADDD      Y2, Y15, Y15
+	VMOVDQU     Y0, (DI)
+	ADDQ        CX, SI
+	ADDQ        $32, DI
+	SUBQ        $8, DX
+	JG          eight
+	VZEROUPPER
+	RET
+
+// A window of 16 moves up the haystack, and stops with its last 16 values.
+//
+// func locateVector(haystack, needles []uint16, places []uint32)
+TEXT ·locateVector(SB), NOSPLIT, $0-72
+	MOVQ haystack_base+0(FP), SI
+	MOVQ haystack_len+8(FP), R8
+	MOVQ needles_base+24(FP), BX
+	MOVQ needles_len+32(FP), CX
+	MOVQ places_base+48(FP), DI
+	SUBQ $16, R8                     // the last window
+	XORQ DX, DX                      // this window
+
+needle:
+	MOVWLZX (BX), AX
+	CMPW    AX, 30(SI)(DX*2)
+	JLS     compare
+
+leap:
+	LEAQ 128(DX), R9
+	CMPQ R9, R8
+	JGT  step
+	CMPW AX, -2(SI)(R9*2)
+	JLS  step
+	MOVQ R9, DX
+	JMP  leap
+
+step:
+	CMPW AX, 30(SI)(DX*2)
+	JLS  compare
+	ADDQ $16, DX
+	CMPQ DX, R8
+	JLT  step
+	MOVQ R8, DX
+
+compare:
+	VPBROADCASTW (BX), Y0
+	VPCMPEQW     (SI)(DX*2), Y0, Y0
+	VPMOVMSKB    Y0, AX
+	TZCNTL       AX, R9
+	SHRL         $1, R9
+	LEAL         1(DX)(R9*1), R9
+	TESTL        AX, AX
+	CMOVLEQ      AX, R9
+	MOVL         R9, (DI)
+	ADDQ         $2, BX
+	ADDQ         $4, DI
+	DECQ         CX
+	JNZ          needle
+	VZEROUPPER
+	RET
+
+#define WITHIN8(offset, byte) \
+	VPMOVZXBD offset(BX), Y0; \
+	VPMOVZXBD offset(SI), Y1; \
+	VPADDD    Y12, Y0, Y0;    \
+	VPSLLD    $19, Y0, Y0;    \
+	VCVTDQ2PS Y1, Y1;         \
+	VMULPS    Y14, Y0, Y0;    \
+	VSUBPS    Y0, Y15, Y0;    \
+	VMULPS    Y1, Y0, Y0;     \
+	VCMPPS    $13, Y13, Y0, Y0; \
+	VMOVMSKPS Y0, AX;         \
+	MOVB      AX, byte(DI)
+
+// func withinVector(out *uint64, frequencies, ratios *uint8, count int, base, scale, limit float32)
+TEXT ·withinVector(SB), NOSPLIT, $0-44
+	MOVQ         out+0(FP), DI
+	MOVQ         frequencies+8(FP), SI
+	MOVQ         ratios+16(FP), BX
+	MOVQ         count+24(FP), CX
+	VBROADCASTSS base+32(FP), Y13
+	VBROADCASTSS scale+36(FP), Y14
+	VBROADCASTSS limit+40(FP), Y15
+	MOVL         $(127<<4), AX
+	BROADCAST(AX, X12, Y12)
+
+thirtytwo:
+	WITHIN8(0, 0)
+	WITHIN8(8, 1)
+	WITHIN8(16, 2)
+	WITHIN8(24, 3)
+	ADDQ $32, SI
+	ADDQ $32, BX
+	ADDQ $4, DI
+	SUBQ $32, CX
+	JG   thirtytwo
+	VZEROUPPER
+	RET
+
+#define COMBINE(op) \
+	XORQ    AX, AX;             \
+four:                           \
+	VMOVDQU (SI)(AX*8), Y0;     \
+	op      (BX)(AX*8), Y0, Y0; \
+	VMOVDQU Y0, (DI)(AX*8);     \
+	ADDQ    $4, AX;             \
+	CMPQ    AX, CX;             \
+	JLT     four;               \
+	VZEROUPPER
+
+// func andVector(dst, a, b []uint64)
+TEXT ·andVector(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ a_base+24(FP), SI
+	MOVQ b_base+48(FP), BX
+	COMBINE(VPAND)
+	RET
+
+// func orVector(dst, a, b []uint64)
+TEXT ·orVector(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ a_base+24(FP), SI
+	MOVQ b_base+48(FP), BX
+	COMBINE(VPOR)
+	RET
+
+DATA nibbleBits<>+0(SB)/8, $0x0302020102010100
+DATA nibbleBits<>+8(SB)/8, $0x0403030203020201
+GLOBL nibbleBits<>(SB), RODATA|NOPTR, $16
+
+// func countBothVector(a, b []uint64) int
+TEXT ·countBothVector(SB), NOSPLIT, $0-56
+	MOVQ           a_base+0(FP), SI
+	MOVQ           a_len+8(FP), CX
+	MOVQ           b_base+24(FP), BX
+	VBROADCASTI128 nibbleBits<>(SB), Y15
+	MOVL           $0x0f0f0f0f, AX
+	BROADCAST(AX, X14, Y14)
+	VPXOR          Y13, Y13, Y13
+	VPXOR          Y12, Y12, Y12     // four sums
+	XORQ           AX, AX
+
+four:
+	VMOVDQU (SI)(AX*8), Y0
+	VPAND   (BX)(AX*8), Y0, Y0
+	VPSRLW  $4, Y0, Y1
+	VPAND   Y14, Y0, Y0
+	VPAND   Y14, Y1, Y1
+	VPSHUFB Y0, Y15, Y0
+	VPSHUFB Y1, Y15, Y1
+	VPADDB  Y1, Y0, Y0
+	VPSADBW Y13, Y0, Y0
+	VPADDQ  Y0, Y12, Y12
+	ADDQ    $4, AX
+	CMPQ    AX, CX
+	JLT     four
+
+	VEXTRACTI128 $1, Y12, X0
+	VPADDQ       X12, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPADDQ       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, ret+48(FP)
+	VZEROUPPER
+	RET

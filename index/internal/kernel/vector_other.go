@@ -1,0 +1,20 @@
+//go:build !amd64 || purego
+
+package kernel
+
+import "unsafe"
+
+const vectors = false
+
+func prefetch(unsafe.Pointer, int) {}
+
+// With vectors false, nothing calls these.
+
+func unpackVector(*uint32, int, *byte, int, uint32)               { panic(noVectors) }
+func locateVector(_, _ []uint16, _ []uint32)                      { panic(noVectors) }
+func withinVector(_ *uint64, _, _ *uint8, _ int, _, _, _ float32) { panic(noVectors) }
+func andVector(_, _, _ []uint64)                                  { panic(noVectors) }
+func orVector(_, _, _ []uint64)                                   { panic(noVectors) }
+func countBothVector(_, _ []uint64) int                           { panic(noVectors) }
+
+const noVectors = "this processor has no vector kernels"
