@@ -127,6 +127,9 @@ func (m *Membership) joinGossip(peer entry) {
 	if _, err := g.serf.Join([]string{peer.Addr}, true); err != nil {
 		m.log.Debug("cannot gossip with a member", "member", peer.Name, "error", err)
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.publish(false)
 }
 
 // tendGossip keeps the tags and the address current. Both can block.

@@ -55,7 +55,7 @@ func (m *Membership) joining() string {
 		return "not joined yet: waiting for " + strings.Join(m.origin.Seeds, " or ")
 	case m.origin.Lost && len(m.links) == 0:
 		return "the list of members was damaged; restart with --join and a member's address, or this peer's own if it is alone"
-	case m.refreshing > 0 || m.gossip == nil && len(m.links) > 0:
+	case m.resyncing > 0 || m.gossip == nil && len(m.links) > 0:
 		return "catching up with the other members"
 	}
 	return ""

@@ -191,11 +191,12 @@ func (m *Membership) adoptSuccessor(old entry) {
 	}
 }
 
-// Refresh compares rosters with the members now, for a peer that has been
-// asleep. Until it is done, View.Joining says so.
-func (m *Membership) Refresh(ctx context.Context) { waitFor(ctx, m.refresh()) }
+// Resync compares rosters with the members now, for a peer that has been
+// asleep. What it learns counts as always known. Until it is done, which is
+// soon after the first answer, View.Joining says so.
+func (m *Membership) Resync(ctx context.Context) { waitFor(ctx, m.resync()) }
 
-func (m *Membership) refresh() <-chan struct{} {
+func (m *Membership) resync() <-chan struct{} {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	done := make(chan struct{})
@@ -204,7 +205,7 @@ func (m *Membership) refresh() <-chan struct{} {
 		close(done)
 		return done
 	}
-	m.refreshing++
+	m.resyncing++
 	outcomes := make(chan error, count)
 	for _, l := range m.links {
 		l.calledAt = time.Now()
@@ -219,7 +220,7 @@ func (m *Membership) refresh() <-chan struct{} {
 			select {
 			case err := <-outcomes:
 				if count--; err == nil && grace == nil {
-					grace = time.After(refreshGrace)
+					grace = time.After(resyncGrace)
 				}
 			case <-grace:
 				count = 0
@@ -227,7 +228,7 @@ func (m *Membership) refresh() <-chan struct{} {
 		}
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.refreshing--
+		m.resyncing--
 		m.publish(false)
 	})
 	return done

@@ -79,18 +79,18 @@ type Membership struct {
 	saving        sync.Mutex // orders writes of the roster file
 	joiningGossip sync.Mutex
 
-	mu         sync.Mutex
-	roster     roster
-	self       entry
-	origin     origin
-	oldOrigin  origin // as it was before Config.Join
-	links      map[string]*link
-	gossip     *gossip // nil until Start
-	admitted   bool    // the cluster may be told of this run
-	failure    error   // what was sent to fatal
-	joinError  error   // why the last attempt to join failed
-	refreshing int
-	twin       entry // another run's claim to this peer's id
+	mu        sync.Mutex
+	roster    roster
+	self      entry
+	origin    origin
+	oldOrigin origin // as it was before Config.Join
+	links     map[string]*link
+	gossip    *gossip // nil until Start
+	admitted  bool    // the cluster may be told of this run
+	failure   error   // what was sent to fatal
+	joinError error   // why the last attempt to join failed
+	resyncing int
+	twin      entry // another run's claim to this peer's id
 }
 
 // signal wakes a loop; wake-ups that arrive while it works merge into one.
@@ -173,7 +173,7 @@ func (m *Membership) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	refreshed := m.refresh()
+	resynced := m.resync()
 	tried := make(chan struct{})
 	m.spawn(m.watchLinks)
 	m.spawn(m.announce)
@@ -183,7 +183,7 @@ func (m *Membership) Start(ctx context.Context) error {
 
 	wait, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
-	waitFor(wait, refreshed)
+	waitFor(wait, resynced)
 	m.mu.Lock()
 	settled := m.admitted && m.joining() == ""
 	m.mu.Unlock()

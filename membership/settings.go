@@ -25,8 +25,8 @@ const (
 	trustFor = redialSoon + tick + contactTimeout
 	// spreadTimeout is how long a command or a farewell waits for a silent member.
 	spreadTimeout = time.Second
-	// refreshGrace is how long a refresh waits for the others once one member has answered.
-	refreshGrace  = 200 * time.Millisecond
+	// resyncGrace is how long Resync waits for the others once one member has answered.
+	resyncGrace   = 200 * time.Millisecond
 	startPatience = 3 * time.Second
 	// saveGap spares the disk while holdings change several times a second.
 	saveGap = time.Second

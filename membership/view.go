@@ -141,6 +141,9 @@ func (v *View) Named(name string) []Member {
 // Forgotten reports whether the id has been retired for good.
 func (v *View) Forgotten(id string) bool { return v.facts.Forgotten[id] }
 
+// ForgottenIDs yields every id that has been retired.
+func (v *View) ForgottenIDs() iter.Seq[string] { return maps.Keys(v.facts.Forgotten) }
+
 // Note returns a note that has been put and not deleted.
 func (v *View) Note(key string) ([]byte, bool) {
 	n, ok := v.facts.Notes[key]
