@@ -59,6 +59,9 @@ func dial(ctx context.Context, addr string, config *tls.Config, m *meter) (*tls.
 		}
 		_ = raw.Close()
 	}
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done() // The socket's timer can fire a moment before the context's.
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
