@@ -89,7 +89,7 @@ func (n *Node) current() *state {
 		if n.stalled() {
 			ctx, cancel := context.WithTimeout(n.running, resyncWait)
 			defer cancel()
-			n.members.Refresh(ctx)
+			n.members.Resync(ctx)
 			n.refresh()
 			n.lastBeat.Store(time.Now().UnixNano())
 		}

@@ -152,10 +152,8 @@ func (h *holding) announcement() membership.Holding {
 // roster is what the cluster says of the slice.
 func (h *holding) roster(view *membership.View) replica.Roster {
 	roster := replica.Roster{Joined: view.Joining == "", Retired: map[string]bool{}}
-	for id := range h.versions() {
-		if view.Forgotten(id) {
-			roster.Retired[id] = true
-		}
+	for id := range view.ForgottenIDs() {
+		roster.Retired[id] = true
 	}
 	for _, member := range view.Members {
 		if member.ID == view.Self.ID {
