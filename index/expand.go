@@ -86,6 +86,15 @@ func (m *matcher) unite(e *expansion) (pairs int64) {
 	return pairs
 }
 
+// cost is about the work of going through the words' positions, in positions.
+func (e *expansion) cost() int {
+	cost := 16 * len(e.terms)
+	for _, frequency := range e.postings.wide {
+		cost += int(frequency)
+	}
+	return cost
+}
+
 // isAt reports whether one of the expansion's words is at a position.
 func (e *expansion) isAt(s *segment, position uint32) bool {
 	if e.codes == nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"peersearch/index/internal/kernel"
 	"peersearch/index/query"
 	"peersearch/index/text"
 )
@@ -77,8 +78,8 @@ func (n *nearness) walk(d *dictionary, found func(number, edits int)) {
 		if state := &states[depth]; alive && state.reached[n.edits]&n.goal != 0 {
 			found(number, slices.IndexFunc(state.reached[:], func(reached uint64) bool { return reached&n.goal != 0 }))
 		}
-		for number++; !alive && number < d.size() && int(d.overlaps[number]) >= depth; {
-			number++
+		if number++; !alive {
+			number += kernel.CountLeading(d.overlaps[number:], uint8(depth))
 		}
 	}
 }

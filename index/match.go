@@ -189,17 +189,22 @@ func (m *matcher) intersect(a, b docSet) docSet {
 	if a.bits != nil || b.bits == nil && len(a.docs) > len(b.docs) {
 		a, b = b, a
 	}
-	out := m.docSpace.take(len(a.docs))
-	if b.bits != nil {
-		return docSet{docs: b.bits.keep(out, a.docs)}
+	return docSet{docs: keepIn(m.docSpace.take(len(a.docs)), a.docs, b, m.countSpace.take(len(a.docs)))}
+}
+
+// keepIn copies to out, which may be docs itself, those of docs that are in a
+// set. places is scratch space as long as docs.
+func keepIn(out, docs []uint16, set docSet, places []uint32) []uint16 {
+	if set.bits != nil {
+		return set.bits.keep(out, docs)
 	}
-	places, n := m.countSpace.take(len(a.docs)), 0
-	kernel.Locate(b.docs, a.docs, places)
-	for i, doc := range a.docs {
+	kernel.Locate(set.docs, docs, places)
+	n := 0
+	for i, doc := range docs {
 		out[n] = doc
 		n += oneIf(places[i] != 0)
 	}
-	return docSet{docs: out[:n]}
+	return out[:n]
 }
 
 func (m *matcher) matchAny(node int) docSet {

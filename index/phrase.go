@@ -43,6 +43,11 @@ func (p *phrase) plan(m *matcher, n *query.Node) bool {
 			p.anchor, p.anchorOffset, p.anchorWords = pair, uint32(i), 2
 		}
 	}
+	p.orderOthers()
+	return p.anchor.docs > 0
+}
+
+func (p *phrase) orderOthers() {
 	p.others = p.others[:0]
 	for offset := range uint32(len(p.words)) {
 		if offset-p.anchorOffset >= uint32(p.anchorWords) {
@@ -50,7 +55,6 @@ func (p *phrase) plan(m *matcher, n *query.Node) bool {
 		}
 	}
 	slices.SortFunc(p.others, func(a, b uint32) int { return int(p.words[b].code) - int(p.words[a].code) })
-	return p.anchor.docs > 0
 }
 
 // rarestOf goes by codes, which are ranks.
@@ -74,10 +78,14 @@ func (m *matcher) matchPhrase(n *query.Node, out *postings) {
 	default:
 		room := int(p.anchor.docs) + 1
 		tally := kernel.Tally{Docs: m.docSpace.take(room), Ends: m.countSpace.take(room)}
-		p.find(0, math.MaxUint32, func(starts []uint32) bool {
-			tally.Add(starts, p.segment.docAt)
-			return true
-		})
+		if p.tail != nil && p.tail.cost() < p.segment.occurrences(p.anchor) {
+			tally.Add(p.startsFromTail(), p.segment.docAt)
+		} else {
+			p.find(0, math.MaxUint32, func(starts []uint32) bool {
+				tally.Add(starts, p.segment.docAt)
+				return true
+			})
+		}
 		*out = postings{}
 		out.docs, out.wide = tally.Finish()
 	}
@@ -103,6 +111,22 @@ func (p *phrase) find(from, end uint32, yield func(starts []uint32) bool) {
 			return
 		}
 	}
+}
+
+// startsFromTail anchors a phrase on each word that its prefix stands for.
+func (p *phrase) startsFromTail() []uint32 {
+	tail, starts := p.tail, p.starts[:0]
+	p.tail, p.anchorOffset, p.anchorWords = nil, uint32(len(p.words)), 1
+	p.orderOthers()
+	for _, p.anchor = range tail.terms {
+		p.find(0, math.MaxUint32, func(found []uint32) bool {
+			starts = append(starts, found...)
+			return true
+		})
+	}
+	slices.Sort(starts)
+	p.starts = starts
+	return starts
 }
 
 // exactStarts filters a block of anchors in place.
@@ -137,7 +161,7 @@ func (p *phrase) exactStarts(anchors []uint32) []uint32 {
 // unless it is before tried. A start counts once, whichever word is the anchor,
 // so frequencies do not depend on the segment.
 func (p *phrase) looseStarts(anchors []uint32, tried uint32) ([]uint32, uint32) {
-	p.starts = p.starts[:0]
+	p.starts, anchors = p.starts[:0], p.keepNearOthers(anchors)
 	forward, firstCode := p.segment.forward, p.words[0].code
 	reach := p.anchorOffset + p.slop*uint32(oneIf(p.anchorOffset > 0))
 	for _, anchor := range anchors {
@@ -153,6 +177,19 @@ func (p *phrase) looseStarts(anchors []uint32, tried uint32) ([]uint32, uint32) 
 		}
 	}
 	return p.starts, tried
+}
+
+// keepNearOthers drops, cheaply, most anchors that a loose phrase cannot have.
+func (p *phrase) keepNearOthers(anchors []uint32) []uint32 {
+	forward, margin := p.segment.forward, len(p.words)+kernel.NearWidth+int(p.slop)
+	if p.slop >= kernel.NearWidth || int(anchors[0]) < margin || int(anchors[len(anchors)-1])+margin > len(forward) {
+		return anchors
+	}
+	for _, offset := range p.others {
+		window := offset - p.anchorOffset - p.slop*uint32(oneIf(offset < p.anchorOffset))
+		anchors = kernel.KeepNear(anchors, forward, window, int(p.slop)+1, p.words[offset].code)
+	}
+	return anchors
 }
 
 // follow reports whether the words stand in order from start, with at most

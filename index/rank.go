@@ -152,6 +152,12 @@ func (r *ranker) drive(f *field, e *earner, ceiling, later float32) {
 			r.scoreAlone(f, e, docs, counts)
 			continue
 		}
+		for i := f.first; i < f.end && len(docs) > 0; i++ {
+			// Without a list that is needed, a document has no chance; finding that out needs no lengths.
+			if other := &r.earners[i]; other.ceiling > ceiling-needed {
+				docs = keepIn(r.docs[:], docs, docSet{other.docs, other.bits}, r.counts[:])
+			}
+		}
 		docs = f.unscored.keep(r.docs[:], docs)
 		for _, doc := range docs {
 			f.unscored.remove(doc)

@@ -2,11 +2,31 @@
 // form has an AVX2 twin that is chosen at run time and tested against it.
 package kernel
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
 
 // Prefetch starts loading the first few cache lines of values, and does not wait.
 func Prefetch[T any](values []T, lines int) {
 	if len(values) > 0 {
 		prefetch(unsafe.Pointer(&values[0]), min(lines, len(values)*int(unsafe.Sizeof(values[0]))/64+2))
 	}
+}
+
+// CountLeading returns how many values at the start are at least least.
+func CountLeading(values []uint8, least uint8) int {
+	const ones, high = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; least <= 128 && n+8 <= len(values); n += 8 {
+		eight := binary.LittleEndian.Uint64(values[n:])
+		if below := (eight - uint64(least)*ones) &^ eight & high; below != 0 {
+			return n + bits.TrailingZeros64(below)/8
+		}
+	}
+	for n < len(values) && values[n] >= least {
+		n++
+	}
+	return n
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func random[T uint8 | uint32 | uint64](r *rand.Rand, count int, mask T) []T {
+func random[T uint8 | uint16 | uint32 | uint64](r *rand.Rand, count int, mask T) []T {
 	values := make([]T, count, count+ReadSlack)
 	for i := range values[:cap(values)] {
 		values[:cap(values)][i] = T(r.Uint64()) & mask
@@ -96,6 +96,32 @@ func TestRatiosRoundDownByLittle(t *testing.T) {
 		exact, got := float32(length)/7, DecodeRatio(EncodeRatio(length, 7))
 		if got > exact || exact < 1<<16 && got < exact*15/16 {
 			t.Fatalf("%v becomes %v", exact, got)
+		}
+	}
+}
+
+func TestKeepNearEqualsItsPlainTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 0))
+	codes := random(r, 500, uint16(15))
+	for range 500 {
+		positions := slices.Sorted(slices.Values(random(r, r.IntN(128), uint32(255))))
+		for i := range positions {
+			positions[i] += 20
+		}
+		offset, width := uint32(r.IntN(40)-20), 1+r.IntN(NearWidth)
+		want := keepNearPlain(slices.Clone(positions), codes, offset, width, 3)
+		if got := KeepNear(positions, codes, offset, width, 3); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestCountLeadingStopsAtTheFirstLowerValue(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 0))
+	for range 5000 {
+		values, least := append(random(r, r.IntN(40), uint8(255)), 0), uint8(1+r.IntN(1<<r.IntN(8)*2-1))
+		if got := CountLeading(values, least); got != slices.IndexFunc(values, func(v uint8) bool { return v < least }) {
+			t.Fatalf("%d of %v are at least %d", got, values, least)
 		}
 	}
 }

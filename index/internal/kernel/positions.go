@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // KeepWhere keeps the positions p at which codes[p+offset] is code, in place.
 func KeepWhere(positions []uint32, codes []uint16, offset uint32, code uint16) []uint32 {
 	n := 0
@@ -8,6 +10,23 @@ func KeepWhere(positions []uint32, codes []uint16, offset uint32, code uint16) [
 		n += oneIf(codes[position+offset] == code)
 	}
 	return positions[:n]
+}
+
+// NearWidth is the widest window of KeepNear.
+const NearWidth = 16
+
+// KeepNear keeps the ascending positions p that have code in codes[p+offset:][:width],
+// in place. Every window must have NearWidth codes behind it.
+func KeepNear(positions []uint32, codes []uint16, offset uint32, width int, code uint16) []uint32 {
+	if !vectors || len(positions) == 0 {
+		return keepNearPlain(positions, codes, offset, width, code)
+	}
+	_, _ = codes[positions[0]+offset], codes[positions[len(positions)-1]+offset+NearWidth-1]
+	return positions[:keepNearVector(positions, &codes[0], offset, uint32(1<<(2*width)-1), code)]
+}
+
+func keepNearPlain(positions []uint32, codes []uint16, offset uint32, width int, code uint16) []uint32 {
+	return slices.DeleteFunc(positions, func(p uint32) bool { return !slices.Contains(codes[p+offset:][:width], code) })
 }
 
 func oneIf(condition bool) int {

@@ -30,3 +30,6 @@ func orVector(dst, a, b []uint64)
 
 //go:noescape
 func countBothVector(a, b []uint64) int
+
+//go:noescape
+func keepNearVector(positions []uint32, codes *uint16, offset, windowMask uint32, code uint16) int

@@ -129,6 +129,35 @@ compare:
 	VZEROUPPER
 	RET
 
+// func keepNearVector(positions []uint32, codes *uint16, offset, windowMask uint32, code uint16) int
+TEXT ·keepNearVector(SB), NOSPLIT, $0-56
+	MOVQ    positions_base+0(FP), SI
+	MOVQ    positions_len+8(FP), CX
+	MOVQ    codes+24(FP), BX
+	MOVL    offset+32(FP), R8
+	MOVL    windowMask+36(FP), R9
+	MOVWLZX code+40(FP), AX
+	VMOVD   AX, X1
+	VPBROADCASTW X1, Y1
+	MOVQ    SI, DI
+	XORQ    DX, DX                   // how many are kept
+
+position:
+	MOVL      (SI), AX
+	MOVL      AX, (DI)(DX*4)
+	ADDL      R8, AX
+	VPCMPEQW  (BX)(AX*2), Y1, Y0
+	VPMOVMSKB Y0, AX
+	ANDL      R9, AX
+	NEGL      AX                     // carries unless zero
+	ADCQ      $0, DX
+	ADDQ      $4, SI
+	DECQ      CX
+	JNZ       position
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 #define WITHIN8(offset, byte) \
 	VPMOVZXBD offset(BX), Y0; \
 	VPMOVZXBD offset(SI), Y1; \
