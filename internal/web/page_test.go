@@ -66,7 +66,7 @@ func TestPageAgainstRealPeers(t *testing.T) {
 	b.click("#next-page")
 	b.shows(".pager", "11–12 of 12")
 	b.search(`café "late`)
-	b.shows("#search-problem mark", `"`)
+	b.shows(".malformed mark", `"`)
 
 	t.Log("markup stays text")
 	b.search("payload")

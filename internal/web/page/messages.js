@@ -18,15 +18,17 @@ export function welcome() {
 export function answerNotices(result, again) {
   return [
     !result.complete && incomplete(result.missing, again),
-    result.warnings.length > 0 && notice("note", result.warnings.map((warning) => el("p", warning))),
+    result.warnings.length > 0 && notice("note", el("p", result.warnings.join(" · "), " · ", clusterLink("Details"))),
   ];
 }
+
+const clusterLink = (label) => el("a", route.link({ view: "cluster" }), label);
 
 function incomplete(missing, again) {
   const banner = notice("warn",
     el("p", el("strong", "This answer is incomplete."), " Documents may be missing or out of date in:"),
     el("ul", missing.map(({ group, shard, reason }) => el("li", el("strong", el("bdi", sliceName(group, shard) || "the cluster")), `: ${reason}`))),
-    el("p.actions", button("Search again", again), el("a", route.link({ view: "cluster" }), "See the cluster")));
+    el("p.actions", button("Search again", again), clusterLink("See the cluster")));
   banner.id = "incomplete";
   return banner;
 }
@@ -42,9 +44,12 @@ export function noHits(result, state) {
     !state.stem && el("p", el("a", route.link({ stem: true }), "Match other forms of the words")));
 }
 
-export function searchProblem(error, query, again) {
-  if (error.status !== 400) return notice("bad", el("p", sentence(error.message)), el("p.actions", button("Try again", again)));
-  return notice("note", el("p", sentence(error.message)), error.offset !== undefined && pointAt(query, error.offset));
+export function failure(error, again) {
+  return notice("bad", el("p", sentence(error.message)), el("p.actions", button("Try again", again)));
+}
+
+export function malformed(error, query) {
+  return el("span.malformed", sentence(error.message), " ", error.offset !== undefined && pointAt(query, error.offset));
 }
 
 function pointAt(query, offset) {

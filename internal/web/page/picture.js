@@ -1,4 +1,5 @@
-// Draws the cluster: a card for each group, with its members, their progress and their skipped files.
+// Draws the cluster: a card for each group, those in trouble first, with
+// its members, their progress and their skipped files.
 
 import { el, notice } from "./dom.js";
 import { number, plural, sentence, sliceName } from "./format.js";
@@ -29,7 +30,7 @@ export function picture(cluster, statuses) {
       el("h2", "No documents yet"),
       el("p", "Start a peer with a folder: ", el("code", "peer serve --dir FOLDER"))),
     el("div.groups",
-      cluster.groups.map((group) => groupCard(group, cluster.members, live)),
+      cluster.groups.toSorted((a, b) => !a.problem - !b.problem).map((group) => groupCard(group, cluster.members, live)),
       withoutGroup.length > 0 && el("section.card.group",
         el("header", el("h2", "Peers without a group"), el("p.muted", "They answer queries and hold no documents.")),
         el("ul.members", withoutGroup.map((member) => memberRow(member))))),
@@ -72,7 +73,7 @@ function memberRow(member, holding, status) {
     el("div.line",
       el(`span.dot.${tone}`),
       el("bdi.name", member.name),
-      el("span.muted.about", [holding && (holding.owner ? "folders" : "replica"), member.addr, member.self && "this peer"].filter(Boolean).join(" · ")),
+      el("span.muted.about", [holding && (holding.owner ? "owner" : "replica"), member.addr, member.self && "this peer"].filter(Boolean).join(" · ")),
       el(`span.state.${tone}`, text)),
     working && el("div.work",
       el("progress", { max: status.progress.total, value: status.progress.done, ariaLabel: `Progress of ${member.name}` }),

@@ -5,7 +5,7 @@ import { byId, el, fill, refill } from "./dom.js";
 import { facets } from "./facets.js";
 import { duration, plural } from "./format.js";
 import { hitList, PAGE_SIZE } from "./hits.js";
-import { answerNotices, noHits, searchProblem, welcome } from "./messages.js";
+import { answerNotices, failure, malformed, noHits, welcome } from "./messages.js";
 import * as route from "./route.js";
 
 const TYPING_DELAY_MS = 70;
@@ -66,9 +66,9 @@ export async function showSearch(state) {
     drawAnswer(await api.get("/api/search", params, signal), state);
   } catch (error) {
     if (signal.aborted) return;
-    // A query is often malformed while it is typed, so the last answer stays, faded and out of reach.
-    fill(byId("search-problem"), searchProblem(error, state.q, again));
-    fill(byId("summary"));
+    // A query is often malformed while it is typed, so nothing jumps: the last answer stays, faded.
+    fill(byId("summary"), error.status === 400 && malformed(error, state.q));
+    fill(byId("search-problem"), error.status !== 400 && failure(error, again));
     Object.assign(byId("answer"), { ariaBusy: null, inert: true });
   }
 }
