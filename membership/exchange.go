@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	callIdentify wire.Method[struct{}, entry]        = "roster.identify"
-	callCompare  wire.Method[uint64, comparison]     = "roster.compare"
-	callPull     wire.Method[summary, pulled]        = "roster.pull"
-	callPush     wire.Method[announcement, struct{}] = "roster.push"
+	callIdentify wire.Method[struct{}, entry]    = "roster.identify"
+	callCompare  wire.Method[uint64, comparison] = "roster.compare"
+	callPull     wire.Method[summary, pulled]    = "roster.pull"
+	callPush     wire.Method[news, struct{}]     = "roster.push"
 )
 
 // comparison answers a roster's digest. It is all that two idle peers exchange.
@@ -22,15 +22,9 @@ type comparison struct {
 }
 
 type pulled struct {
-	Self  entry           `cbor:"1,keyasint"`
-	News  news            `cbor:"2,keyasint"`
-	Have  summary         `cbor:"3,keyasint"`
-	Alive map[string]bool `cbor:"4,keyasint,omitempty"` // only for a peer that pulls everything
-}
-
-type announcement struct {
-	From string `cbor:"1,keyasint"`
-	News news   `cbor:"2,keyasint"`
+	Self entry   `cbor:"1,keyasint"`
+	News news    `cbor:"2,keyasint"`
+	Have summary `cbor:"3,keyasint"`
 }
 
 var errSelf = errors.New("that address is this peer's own")
@@ -52,32 +46,35 @@ func handle[Req, Resp any](m *Membership, method wire.Method[Req, Resp], answer 
 func (m *Membership) handleCalls() {
 	handle(m, callIdentify, func(struct{}) entry { return m.self })
 	handle(m, callCompare, func(digest uint64) comparison { return comparison{digest == m.roster.digest()} })
-	handle(m, callPull, func(have summary) pulled {
-		p := pulled{Self: m.self, News: m.roster.beyond(have), Have: m.roster.summary()}
-		if len(have.Seqs) == 0 {
-			p.Alive = map[string]bool{}
-			for _, member := range m.View().Members {
-				p.Alive[member.ID] = member.Status == Alive
-			}
-		}
-		return p
-	})
-	handle(m, callPush, func(a announcement) struct{} {
-		for _, e := range a.News.Entries {
-			// A new run is alive on its own word, until gossip catches up.
-			if old := m.roster.entries[e.ID]; e.ID == a.From && e.Seq > old.Seq && e.Run != old.Run {
-				l := m.link(e.ID)
-				l.gossiped, l.calledAt, l.trustedUntil = false, time.Now(), time.Now().Add(trustFor)
-			}
-		}
+	handle(m, callPull, func(have summary) pulled { return pulled{m.self, m.newsBeyond(have), m.roster.summary()} })
+	handle(m, callPush, func(n news) struct{} {
 		m.admitted = true
-		m.merge(a.News, time.Now())
+		m.merge(n, time.Now())
 		return struct{}{}
 	})
 }
 
+// newsBeyond returns what a peer with that summary lacks. It needs m.mu.
+func (m *Membership) newsBeyond(s summary) news {
+	n := m.roster.beyond(s)
+	n.Alive = map[string]bool{}
+	for _, e := range n.Entries {
+		if l := m.links[e.ID]; e.ID == m.id || l != nil && l.status == Alive {
+			n.Alive[e.ID] = true
+		}
+	}
+	return n
+}
+
 // merge takes in another peer's news. It needs m.mu.
 func (m *Membership) merge(n news, heard time.Time) {
+	for _, e := range n.Entries {
+		// A new run is alive on the sender's word, until gossip catches up.
+		if old := m.roster.entries[e.ID]; n.Alive[e.ID] && e.Seq > old.Seq && e.Run != old.Run {
+			l := m.link(e.ID)
+			l.gossiped, l.calledAt, l.trustedUntil = false, time.Now(), time.Now().Add(trustFor)
+		}
+	}
 	changed := m.roster.merge(n, heard)
 	switch claim := m.roster.entries[m.id]; {
 	case m.roster.facts.Forgotten[m.id]:
@@ -125,8 +122,10 @@ func (m *Membership) contact(to wire.Target, heard func() time.Time) error {
 	m.mu.Lock()
 	l := m.links[peer.ID]
 	lost := l != nil && !l.gossiped
-	if lost {
+	if l != nil {
 		l.trustedUntil = time.Now().Add(trustFor)
+	}
+	if lost {
 		m.publish(false)
 	}
 	m.mu.Unlock()
@@ -146,11 +145,8 @@ func (m *Membership) reconcile(ctx context.Context, to wire.Target, heard func()
 		return entry{}, err
 	}
 	m.mu.Lock()
-	if e := p.Self; e.ID != m.id {
-		m.link(e.ID).trustedUntil = time.Now().Add(trustFor)
-	}
 	m.merge(p.News, heard())
-	lacking, failure := m.roster.beyond(p.Have), m.failure
+	lacking, failure := m.newsBeyond(p.Have), m.failure
 	m.mu.Unlock()
 	if failure != nil || lacking.empty() {
 		return p.Self, failure
@@ -159,7 +155,7 @@ func (m *Membership) reconcile(ctx context.Context, to wire.Target, heard func()
 }
 
 func (m *Membership) push(ctx context.Context, to wire.Target, n news) error {
-	_, err := wire.Call(ctx, m.client, to, callPush, announcement{m.id, n})
+	_, err := wire.Call(ctx, m.client, to, callPush, n)
 	return err
 }
 
@@ -197,7 +193,7 @@ func (m *Membership) announceTo(l *link) {
 		to, self := l.entry.target(), m.self
 		m.mu.Unlock()
 		ctx, cancel := context.WithTimeout(m.ctx, contactTimeout)
-		_ = m.push(ctx, to, news{Entries: []entry{self}}) // The next comparison of rosters makes up for a loss.
+		_ = m.push(ctx, to, news{Entries: []entry{self}, Alive: map[string]bool{m.id: true}}) // The next comparison of rosters makes up for a loss.
 		cancel()
 		m.mu.Lock()
 	}

@@ -160,27 +160,33 @@ func (m *Membership) joined() error {
 // seekAdmission reads another peer's whole roster without revealing this one,
 // so a peer that turns out not to belong leaves no trace in the cluster.
 func (m *Membership) seekAdmission(to wire.Target) error {
+	other, err := m.identify(to)
+	if err != nil {
+		return err
+	}
+	m.admitting.Lock() // Of the members that answer, one is enough.
+	defer m.admitting.Unlock()
+	m.mu.Lock()
+	self, member, failure := m.self, m.admitted && !m.origin.Pending, m.failure
+	m.mu.Unlock()
+	if other.node() == self.node() {
+		return errSelf
+	}
+	if member || failure != nil {
+		return failure
+	}
 	ctx, cancel := context.WithTimeout(m.ctx, contactTimeout)
 	defer cancel()
 	p, err := wire.Call(ctx, m.client, to, callPull, summary{})
 	if err != nil {
 		return err
 	}
-	m.mu.Lock()
-	self, member := m.self, m.admitted && !m.origin.Pending
-	m.mu.Unlock()
-	if p.Self.node() == self.node() {
-		return errSelf
-	}
-	if member {
-		return nil
-	}
 
 	var refusal error
 	cluster := &View{Self: self.member(Alive), Members: []Member{self.member(Alive)}, facts: p.News.Facts}
 	for _, e := range p.News.Entries {
 		status := Failed
-		if p.Alive[e.ID] {
+		if p.News.Alive[e.ID] {
 			status = Alive
 		} else if e.Left {
 			status = Left

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"peersearch/internal/wire"
@@ -41,19 +42,19 @@ func (l *link) update(e entry, gossiped bool, now time.Time) {
 	}
 }
 
-// needsCall reports whether gossip has lost the member, or only gossip knows it.
-func (l *link) needsCall(now time.Time) bool {
-	gap := redialLate
+// needsRedial reports whether gossip has lost the member, or only gossip knows it.
+func (l *link) needsRedial() bool {
+	now, gap := time.Now(), redialLate
 	if l.status == Alive || now.Sub(l.lostAt) < recentLoss {
 		gap = redialSoon
 	}
-	return (!l.gossiped || l.entry.Seq == 0) && !l.calling && now.Sub(l.calledAt) >= gap
+	return (!l.gossiped || l.entry.Seq == 0) && now.Sub(l.calledAt) >= gap
 }
 
 // link needs m.mu.
 func (m *Membership) link(id string) *link {
 	if m.links[id] == nil {
-		m.links[id] = &link{lostAt: time.Now()}
+		m.links[id] = &link{lostAt: time.Now(), calledAt: time.Now()}
 	}
 	return m.links[id]
 }
@@ -62,9 +63,9 @@ func (m *Membership) link(id string) *link {
 func (m *Membership) updateLinks() {
 	now, nodes := time.Now(), m.gossip.alive()
 	entries := union(m.roster.entries, nil)
-	for _, node := range nodes {
-		if e := sketch(node); entries[e.ID].Seq == 0 && !m.roster.facts.Forgotten[e.ID] {
-			entries[e.ID] = e
+	for name, node := range nodes {
+		if id, _, _ := strings.Cut(name, "/"); entries[id].Seq == 0 && !m.roster.facts.Forgotten[id] {
+			entries[id] = sketch(node)
 		}
 	}
 	delete(entries, m.id)
@@ -118,34 +119,52 @@ func sortMembers(members []Member) {
 func (m *Membership) watchLinks() {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
+	budget := 0
 	for {
-		ticked := false
 		select {
 		case <-m.ctx.Done():
 			return
 		case <-m.gossipEvents:
+			m.mu.Lock()
+			m.publish(false)
 		case <-ticker.C:
-			ticked = true
-		}
-		m.mu.Lock()
-		m.publish(false)
-		now := time.Now()
-		var stalest *link
-		for _, l := range m.links {
-			if l.needsCall(now) {
-				m.call(l)
-			} else if l.status == Alive && !l.calling && (stalest == nil || l.calledAt.Before(stalest.calledAt)) {
-				stalest = l
-			}
-		}
-		if ticked && stalest != nil {
-			m.call(stalest)
-		}
-		if ticked {
+			m.mu.Lock()
+			m.publish(false)
+			m.compareWithNext()
 			m.checkRivals()
+			budget = max(minRedials, len(m.links)/ticksPerRound+1)
 		}
+		budget -= m.redial(budget)
 		m.mu.Unlock()
 	}
+}
+
+// idleLinks returns the links that want, the longest uncalled first. It needs m.mu.
+func (m *Membership) idleLinks(want func(*link) bool) (links []*link) {
+	for _, l := range m.links {
+		if !l.calling && want(l) {
+			links = append(links, l)
+		}
+	}
+	slices.SortFunc(links, func(a, b *link) int { return a.calledAt.Compare(b.calledAt) })
+	return links
+}
+
+// compareWithNext gives the live members their turns. It needs m.mu.
+func (m *Membership) compareWithNext() {
+	if links := m.idleLinks(func(l *link) bool { return l.status == Alive }); len(links) > 0 {
+		m.call(links[0])
+	}
+}
+
+// redial calls up to budget lost members, and returns how many. It needs m.mu.
+func (m *Membership) redial(budget int) int {
+	links := m.idleLinks((*link).needsRedial)
+	links = links[:min(budget, len(links))]
+	for _, l := range links {
+		m.call(l)
+	}
+	return len(links)
 }
 
 // call compares rosters with a member in the background. It needs m.mu.

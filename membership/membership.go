@@ -77,6 +77,7 @@ type Membership struct {
 	announcements, gossipEvents, tagChanges, saves signal
 
 	saving        sync.Mutex // orders writes of the roster file
+	admitting     sync.Mutex
 	joiningGossip sync.Mutex
 
 	mu        sync.Mutex

@@ -47,8 +47,9 @@ type facts struct {
 
 // news is a part of a roster, or all of it.
 type news struct {
-	Entries []entry `cbor:"1,keyasint,omitempty"`
-	Facts   facts   `cbor:"2,keyasint,omitempty"`
+	Entries []entry         `cbor:"1,keyasint,omitempty"`
+	Facts   facts           `cbor:"2,keyasint,omitempty"`
+	Alive   map[string]bool `cbor:"3,keyasint,omitempty"` // the entries that the sender takes to be alive; not stored
 }
 
 func (n news) empty() bool {

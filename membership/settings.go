@@ -21,6 +21,10 @@ const (
 	redialSoon = time.Second
 	redialLate = 3 * time.Second
 	recentLoss = time.Minute
+	// A tick allows minRedials redials, or enough to go through all members in
+	// ticksPerRound ticks. Unbounded, redials would deepen the overload that caused them.
+	minRedials    = 3
+	ticksPerRound = 10
 	// trustFor is how long an answer keeps a member alive without gossip's word.
 	trustFor = redialSoon + tick + contactTimeout
 	// spreadTimeout is how long a command or a farewell waits for a silent member.
@@ -46,8 +50,8 @@ func gossipSettings() *memberlist.Config {
 	c.SuspicionMult = 4
 	c.SuspicionMaxTimeoutMult = 2
 	// A peer that misses acknowledgements slows its probes by up to this factor.
-	// More would spare false alarms, which the direct call catches anyway.
-	c.AwarenessMaxMultiplier = 3
+	// A starved peer then accuses fewer healthy ones, and notices real crashes later.
+	c.AwarenessMaxMultiplier = 8
 	// Arrivals are announced directly, so gossip need not wake an idle peer more often.
 	c.GossipInterval = 200 * time.Millisecond
 	c.RetransmitMult = 6 // enough at 20% loss

@@ -4,19 +4,21 @@ import (
 	"context"
 	"crypto/tls"
 	"io"
+	"sync"
 	"time"
 
 	"peersearch/internal/key"
 )
 
 // salvageTimeout is how long a cancelled call's connection is given to fall quiet.
-const salvageTimeout = time.Second
+const salvageTimeout = 3 * time.Second
 
 // Client makes calls over pooled connections. It is safe for concurrent use.
 type Client struct {
 	meter
 	pool
-	config *tls.Config
+	config   *tls.Config
+	dialling sync.Map // addresses with a handshake that outlives its caller
 }
 
 // NewClient returns a client for the cluster that has the key k.
@@ -51,12 +53,44 @@ func (c *Client) call(ctx context.Context, addr string, encode func(*conn) error
 		}
 		c.drop(addr) // The peer has probably restarted, so the others are stale too.
 	}
-	fresh, err := dial(ctx, addr, c.config, &c.meter)
+	cn, err := c.connect(ctx, addr)
 	if err != nil {
 		return err
 	}
-	_, err = c.exchange(ctx, addr, newConn(fresh), encode, decode)
+	_, err = c.exchange(ctx, addr, cn, encode, decode)
 	return err
+}
+
+// connect makes a new connection. One handshake to each address may outlive its
+// caller and fill the pool; otherwise callers who give up sooner than a loaded
+// peer can shake hands would never get through, and would only add to its load.
+func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
+	if _, taken := c.dialling.LoadOrStore(addr, true); taken {
+		fresh, err := dial(ctx, addr, c.config, &c.meter)
+		return newConn(fresh), err
+	}
+	type outcome struct {
+		fresh *tls.Conn
+		err   error
+	}
+	done := make(chan outcome)
+	go func() {
+		fresh, err := dial(context.Background(), addr, c.config, &c.meter)
+		c.dialling.Delete(addr)
+		select {
+		case done <- outcome{fresh, err}:
+		case <-ctx.Done():
+			if err == nil {
+				c.put(addr, newConn(fresh))
+			}
+		}
+	}()
+	select {
+	case o := <-done:
+		return newConn(o.fresh), o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // exchange makes one call on cn, and then pools or closes it.

@@ -107,7 +107,7 @@ func TestBadFramesFromAMember(t *testing.T) {
 	r.awaitNoConnections(t)
 }
 
-func TestCancellingEndsAHandshakeWithAFrozenPeer(t *testing.T) {
+func TestHandshakeOutlivesAnImpatientCaller(t *testing.T) {
 	frozen, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -115,7 +115,11 @@ func TestCancellingEndsAHandshakeWithAFrozenPeer(t *testing.T) {
 	defer frozen.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	if _, err := Call(ctx, NewClient(key.Generate()), Target{Addr: frozen.Addr().String()}, echo, message{}); !errors.Is(err, context.DeadlineExceeded) {
+	r := newRig(t)
+	r.to.Addr = frozen.Addr().String()
+	if _, err := Call(ctx, r.client, r.to, echo, message{}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Error(err)
 	}
+	go r.server.accept(frozen)
+	await.Until(t, "the late connection is pooled", func() bool { return r.idle() == 1 })
 }
