@@ -74,6 +74,8 @@ func declaredEncoding(data []byte) string {
 type page struct {
 	out                  *output.Builder
 	unseen, preformatted int
+	mayBeNote            bool // a superscript or link has just started
+	afterLink            bool
 	inRuby               bool // in a pronunciation guide, whose end tag is optional
 }
 
@@ -83,8 +85,13 @@ func (p *page) text(tokens *html.Tokenizer) {
 	case p.preformatted > 0:
 		p.out.Add(tokens.Text())
 	default:
-		p.out.AddFlowed(tokens.Text())
+		text := tokens.Text()
+		if p.mayBeNote {
+			p.out.SetOff(text)
+		}
+		p.out.AddFlowed(text)
 	}
+	p.mayBeNote, p.afterLink = false, false
 }
 
 // tag takes a start tag as step 1, and an end tag as step -1.
@@ -92,6 +99,13 @@ func (p *page) tag(tag atom.Atom, step int) {
 	switch tag {
 	case atom.Script, atom.Style, atom.Template, atom.Iframe, atom.Noembed:
 		p.unseen = max(0, p.unseen+step)
+	case atom.Sup:
+		p.mayBeNote = step > 0
+	case atom.A:
+		if step > 0 && p.afterLink { // a menu, spaced by its style sheet
+			p.out.Space()
+		}
+		p.mayBeNote, p.afterLink = step > 0, step < 0
 	case atom.Rt, atom.Rp:
 		p.inRuby = step > 0
 	case atom.Ruby, atom.Rb:
@@ -101,7 +115,7 @@ func (p *page) tag(tag atom.Atom, step int) {
 		p.out.EndLine()
 	case atom.Td, atom.Th:
 		p.out.EndCell()
-	case atom.Img, atom.Input, atom.Button, atom.Select, atom.Option, atom.Label, atom.Svg, atom.Math, atom.Q, atom.Sup:
+	case atom.Img, atom.Input, atom.Button, atom.Select, atom.Option, atom.Label, atom.Svg, atom.Math, atom.Q:
 		p.out.Space()
 	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Caption, atom.Center,
 		atom.Dd, atom.Details, atom.Dialog, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure,

@@ -4,8 +4,6 @@ import (
 	"math"
 	"strconv"
 	"time"
-
-	"github.com/xuri/nfp"
 )
 
 const (
@@ -27,31 +25,29 @@ func (s *section) appendDate(dst []byte, serial float64, from1904 bool) []byte {
 	}
 	t := time.Unix(seconds-epoch*day, 0).UTC()
 	for i, token := range s.tokens {
-		switch token.TType {
-		case nfp.TokenTypeElapsedDateTimes:
+		switch token.kind {
+		case elapsed:
 			unit := int64(1)
-			switch letter(token) {
+			switch token.text[0] {
 			case 'h':
 				unit = 3600
 			case 'm':
 				unit = 60
 			}
 			dst = strconv.AppendInt(dst, seconds/unit, 10)
-		case nfp.TokenTypeDateTimes:
+		case dateField:
 			dst = s.appendField(dst, t, i)
-		case nfp.TokenTypeDecimalPoint, nfp.TokenTypeThousandsSeparator:
-			dst = append(dst, token.TValue...)
 		default:
-			dst = appendLiteral(dst, token)
+			dst = append(dst, token.text...)
 		}
 	}
 	return dst
 }
 
 func (s *section) appendField(dst []byte, t time.Time, i int) []byte {
-	width := len(s.tokens[i].TValue)
+	width := len(s.tokens[i].text)
 	var n int
-	switch letter(s.tokens[i]) {
+	switch s.tokens[i].text[0] {
 	case 'a':
 		return t.AppendFormat(dst, "PM")
 	case 'y':
@@ -95,16 +91,9 @@ func appendName(dst []byte, name string, width int) []byte {
 // neighbour returns the letter of the nearest field before or after token i.
 func (s *section) neighbour(i, step int) byte {
 	for i += step; i >= 0 && i < len(s.tokens); i += step {
-		if t := s.tokens[i]; t.TType == nfp.TokenTypeDateTimes || t.TType == nfp.TokenTypeElapsedDateTimes {
-			return letter(t)
+		if t := s.tokens[i]; t.kind == dateField || t.kind == elapsed {
+			return t.text[0]
 		}
 	}
 	return 0
-}
-
-func letter(t nfp.Token) byte {
-	if t.TValue == "" {
-		return 0
-	}
-	return t.TValue[0] | 0x20
 }

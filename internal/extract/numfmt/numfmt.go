@@ -1,16 +1,15 @@
 // Package numfmt shows a spreadsheet's numbers and dates as their format
-// codes ask, in English. Colours, padding and conditions do not change the
-// words of a cell and are left out.
+// codes ask, in English. Colours and padding are left out. Codes with
+// conditions or fractions show the plain number.
 package numfmt
 
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/xuri/nfp"
 )
 
 const (
@@ -25,9 +24,9 @@ type Format struct{ sections []section }
 
 // section formats positive numbers, negative ones or zero.
 type section struct {
-	tokens            []nfp.Token
+	tokens            []token
 	date, twelveHours bool
-	general, exponent bool
+	exponent          bool
 	grouped           bool
 	scale             float64
 	minWhole          int // digits before the point, padded with zeros
@@ -68,12 +67,11 @@ func Parse(code string) *Format {
 	if code == "" || len(code) > maxCode {
 		return f
 	}
-	parser := nfp.NumberFormatParser()
-	for _, parsed := range parser.Parse(code) {
-		if parsed.Type == nfp.TokenSectionText {
+	for _, tokens := range lex(code) {
+		if slices.Contains(tokens, token{textValue, "@"}) {
 			continue
 		}
-		s, ok := newSection(parsed.Items)
+		s, ok := newSection(tokens)
 		if !ok {
 			return &Format{}
 		}
@@ -82,40 +80,40 @@ func Parse(code string) *Format {
 	return f
 }
 
-func newSection(tokens []nfp.Token) (section, bool) {
+func newSection(tokens []token) (section, bool) {
 	s := section{tokens: tokens, scale: 1}
-	inFraction, commas := false, 0
+	afterPoint, fraction, commas := false, false, 0
 	for _, t := range tokens {
-		switch t.TType {
-		case nfp.TokenTypeFraction, nfp.TokenTypeCondition, nfp.TokenTypeTextPlaceHolder:
+		switch t.kind {
+		case condition:
 			return s, false
-		case nfp.TokenTypeDateTimes, nfp.TokenTypeElapsedDateTimes:
+		case literal:
+			fraction = fraction || t.text == "/"
+		case dateField, elapsed:
 			s.date = true
-			s.twelveHours = s.twelveHours || strings.Contains(t.TValue, "/")
-		case nfp.TokenTypeGeneral:
-			s.general = true
-		case nfp.TokenTypeExponential:
+			s.twelveHours = s.twelveHours || strings.Contains(t.text, "/")
+		case exponent:
 			s.exponent = true
-		case nfp.TokenTypePercent:
+		case percent:
 			s.scale *= 100
-		case nfp.TokenTypeDecimalPoint:
-			inFraction = true
-		case nfp.TokenTypeThousandsSeparator:
+		case point:
+			afterPoint = true
+		case comma:
 			commas++
-		case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder, nfp.TokenTypeDigitalPlaceHolder:
+		case placeholders:
 			s.grouped, commas = s.grouped || commas > 0, 0
-			zeros := strings.Count(t.TValue, "0")
+			zeros := strings.Count(t.text, "0")
 			switch {
 			case s.exponent:
-			case inFraction:
-				s.minFrac, s.maxFrac = s.minFrac+zeros, s.maxFrac+len(t.TValue)
+			case afterPoint:
+				s.minFrac, s.maxFrac = s.minFrac+zeros, s.maxFrac+len(t.text)
 			default:
-				s.minWhole, s.places = s.minWhole+zeros, s.places+len(t.TValue)
+				s.minWhole, s.places = s.minWhole+zeros, s.places+len(t.text)
 			}
 		}
 	}
 	s.scale /= math.Pow(1000, float64(commas)) // commas after the digits show thousands
-	return s, true
+	return s, s.date || !fraction
 }
 
 // Append shows a cell's stored value. Dates count from 1900, or from 1904.
@@ -165,10 +163,10 @@ func (s *section) appendNumber(dst []byte, n float64) []byte {
 	whole, frac := s.digits(buf[:0], n)
 	places, done := s.places, false
 	for _, t := range s.tokens {
-		switch t.TType {
-		case nfp.TokenTypeGeneral:
+		switch t.kind {
+		case general:
 			dst = appendGeneral(dst, n)
-		case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder, nfp.TokenTypeDigitalPlaceHolder:
+		case placeholders:
 			if done {
 				continue
 			}
@@ -177,17 +175,15 @@ func (s *section) appendNumber(dst []byte, n float64) []byte {
 				continue
 			}
 			// Placeholders fill from the right, around literals: 000-0000.
-			places -= len(t.TValue)
+			places -= len(t.text)
 			dst, whole = s.appendWhole(dst, whole, max(places, 0))
-		case nfp.TokenTypeDecimalPoint:
+		case point:
 			if !done {
 				dst, _ = s.appendWhole(dst, whole, 0)
 				dst, done = append(append(dst, '.'), frac...), true
 			}
-		case nfp.TokenTypePercent:
-			dst = append(dst, '%')
-		default:
-			dst = appendLiteral(dst, t)
+		case literal, percent:
+			dst = append(dst, t.text...)
 		}
 	}
 	return dst
@@ -221,16 +217,4 @@ func (s *section) appendWhole(dst, whole []byte, keep int) (grown, rest []byte) 
 		}
 	}
 	return dst, whole
-}
-
-func appendLiteral(dst []byte, t nfp.Token) []byte {
-	if t.TType == nfp.TokenTypeLiteral {
-		return append(dst, t.TValue...)
-	}
-	for _, part := range t.Parts {
-		if part.Token.TType == nfp.TokenSubTypeCurrencyString {
-			dst = append(append(dst, part.Token.TValue...), ' ')
-		}
-	}
-	return dst
 }

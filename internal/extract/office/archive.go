@@ -4,6 +4,7 @@ package office
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -26,11 +27,12 @@ const (
 
 // archive is one document being read.
 type archive struct {
-	files  map[string]*zip.File // by lower-case name
-	budget *output.Budget
-	out    *output.Builder
-	nested output.Nested
-	seen   map[string]bool // parts whose text has been added
+	files   map[string]*zip.File // by lower-case name
+	budget  *output.Budget
+	out     *output.Builder
+	nested  output.Nested
+	seen    map[string]bool // parts whose text has been added
+	scanner xmlscan.Scanner
 }
 
 // Read tells the format of a zip archive by its content, and reads it.
@@ -43,7 +45,7 @@ func Read(budget *output.Budget, data []byte, nested output.Nested) (output.Docu
 		return output.Document{}, output.Refuse("damaged: a zip archive that is cut short or corrupt")
 	}
 	directory.RegisterDecompressor(zip.Deflate, reusedInflater())
-	a := &archive{map[string]*zip.File{}, budget, output.NewBuilder(budget), nested, map[string]bool{}}
+	a := &archive{files: map[string]*zip.File{}, budget: budget, out: output.NewBuilder(budget), nested: nested, seen: map[string]bool{}}
 	for _, file := range directory.File {
 		a.files[strings.ToLower(strings.ReplaceAll(file.Name, `\`, "/"))] = file
 	}
@@ -72,9 +74,11 @@ var errPlainZip error = &output.Unreadable{Reason: "unsupported format: a zip ar
 // reusedInflater serves one part at a time, which is how they are read.
 func reusedInflater() zip.Decompressor {
 	var inflater io.ReadCloser
+	buffered := bufio.NewReader(nil)
 	return func(r io.Reader) io.ReadCloser {
-		if reusable, ok := inflater.(flate.Resetter); !ok || reusable.Reset(r, nil) != nil {
-			inflater = flate.NewReader(r)
+		buffered.Reset(r)
+		if reusable, ok := inflater.(flate.Resetter); !ok || reusable.Reset(buffered, nil) != nil {
+			inflater = flate.NewReader(buffered)
 		}
 		return inflater
 	}
@@ -131,7 +135,8 @@ func (a *archive) scan(name string, visit func(*xmlscan.Scanner)) error {
 		return err
 	}
 	defer r.Close()
-	s := xmlscan.New(a.budget.Watch(r))
+	s := &a.scanner
+	s.Reset(a.budget.Watch(r))
 	for s.Next() {
 		visit(s)
 	}

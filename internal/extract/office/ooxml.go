@@ -51,7 +51,8 @@ func (a *archive) readOOXML() error {
 	if err != nil {
 		return err
 	}
-	s := xmlscan.New(a.budget.Watch(r))
+	s := &a.scanner
+	s.Reset(a.budget.Watch(r))
 	for s.Next() && s.Kind != xmlscan.Start {
 	}
 	r.Close()
@@ -133,7 +134,7 @@ func (a *archive) readProse(part string) error {
 	out := a.out
 	defer out.EndLine()
 	var text []byte
-	var hidden, inLabels bool
+	var hidden, raised, inLabels bool
 	var cells int // depth of table cells
 	return a.scan(part, func(s *xmlscan.Scanner) {
 		switch s.Kind {
@@ -141,6 +142,9 @@ func (a *archive) readProse(part string) error {
 			switch string(s.Name) {
 			case "t":
 				if text = s.AppendText(text[:0]); !hidden {
+					if raised {
+						out.SetOff(text)
+					}
 					out.Add(text)
 				}
 			case "text": // a comment
@@ -153,6 +157,10 @@ func (a *archive) readProse(part string) error {
 				}
 			case "strCache":
 				inLabels = true
+			case "vertAlign":
+				raised = string(s.Attr(":val")) == "superscript"
+			case "rPr":
+				raised = number(s.Attr("baseline")) > 0
 			case "vanish":
 				hidden = isOn(s.Attr(":val"), true)
 			case "tab", "ptab", "sym", "footnoteReference", "endnoteReference":
@@ -175,7 +183,7 @@ func (a *archive) readProse(part string) error {
 		case xmlscan.End:
 			switch string(s.Name) {
 			case "r":
-				hidden = false
+				hidden, raised = false, false
 			case "strCache":
 				inLabels = false
 			case "p":

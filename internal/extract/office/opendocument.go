@@ -1,6 +1,8 @@
 package office
 
 import (
+	"bytes"
+
 	"peersearch/internal/extract/output"
 	"peersearch/internal/extract/xmlscan"
 )
@@ -16,22 +18,25 @@ func (a *archive) readOpenDocument() error {
 			return output.ErrLocked
 		}
 	}
-	content := openDocument{out: a.out}
+	content := openDocument{out: a.out, superscripts: map[string]bool{}}
 	if err := a.scan("content.xml", content.visit); err != nil || content.paged || !a.has("styles.xml") {
 		return err
 	}
 	// Headers and footers are kept with the page styles.
-	styles := openDocument{out: a.out}
+	styles := openDocument{out: a.out, superscripts: map[string]bool{}}
 	return a.scan("styles.xml", styles.visit)
 }
 
 type openDocument struct {
-	out        *output.Builder
-	paragraphs []int // depths of the open paragraphs; 0 for a frame, note or shape that interrupts one
-	asides     []int // depths of those interruptions
-	cells      int   // open table cells
-	sheets     bool
-	paged      bool
+	out          *output.Builder
+	paragraphs   []int // depths of the open paragraphs; 0 for a frame, note or shape that interrupts one
+	asides       []int // depths of those interruptions
+	cells        int   // open table cells
+	sheets       bool
+	paged        bool
+	raised       bool            // at the start of a superscript
+	style        string          // being defined
+	superscripts map[string]bool // styles
 }
 
 func (d *openDocument) inParagraph() bool {
@@ -42,6 +47,9 @@ func (d *openDocument) visit(s *xmlscan.Scanner) {
 	switch s.Kind {
 	case xmlscan.Text:
 		if d.inParagraph() {
+			if d.raised {
+				d.out.SetOff(s.Text())
+			}
 			d.out.AddFlowed(s.Text())
 		}
 	case xmlscan.Start:
@@ -56,6 +64,16 @@ func (d *openDocument) start(s *xmlscan.Scanner) {
 	switch string(s.Name) {
 	case "p", "h":
 		d.paragraphs = append(d.paragraphs, s.Depth())
+	case "style":
+		d.style = string(s.Attr(":name"))
+	case "text-properties":
+		position := s.Attr(":text-position")
+		if len(position) > 0 && position[0] != '-' && position[0] != '0' && !bytes.HasPrefix(position, []byte("sub")) &&
+			d.out.Budget().Hold(len(d.style)+recordCost) == nil {
+			d.superscripts[d.style] = true
+		}
+	case "span":
+		d.raised = len(d.superscripts) > 0 && d.superscripts[string(s.Attr(":style-name"))]
 	case "s", "tab":
 		d.out.Space()
 	case "line-break":
@@ -97,6 +115,7 @@ func (d *openDocument) interrupt(s *xmlscan.Scanner) {
 
 func (d *openDocument) end(s *xmlscan.Scanner) {
 	depth := s.Depth() + 1
+	d.raised = false
 	switch {
 	case d.inParagraph() && d.paragraphs[len(d.paragraphs)-1] == depth:
 		d.paragraphs = d.paragraphs[:len(d.paragraphs)-1]

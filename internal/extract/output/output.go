@@ -112,15 +112,19 @@ func (b *Builder) AddFlowed(text []byte) {
 	if !b.room(len(text)) {
 		return
 	}
-	dst, spaced := b.doc.Text, b.atGap()
-	for _, c := range text {
-		if c > ' ' {
-			dst, spaced = append(dst, c), false
-		} else if !spaced {
-			dst, spaced = append(dst, ' '), true
-		}
+	// Written so that the compiler needs no branch: word ends are unpredictable.
+	n := len(b.doc.Text)
+	dst, inWord := b.doc.Text[:n+len(text)], 1
+	if b.atGap() {
+		inWord = 0
 	}
-	b.doc.Text = dst
+	for _, c := range text {
+		visible := (int(c) + 0xff - ' ') >> 8
+		dst[n] = byte(max(int(c), ' '))
+		n += visible | inWord
+		inWord = visible
+	}
+	b.doc.Text = dst[:n]
 }
 
 func (b *Builder) atGap() bool {
@@ -132,6 +136,14 @@ func (b *Builder) atGap() bool {
 func (b *Builder) Space() {
 	if !b.atGap() {
 		b.AddString(" ")
+	}
+}
+
+// SetOff is called before raised text. It keeps a footnote's number out of
+// the word before it, but leaves "1st" whole.
+func (b *Builder) SetOff(raised []byte) {
+	if len(raised) > 0 && raised[0] >= '0' && raised[0] <= '9' {
+		b.Space()
 	}
 }
 

@@ -3,7 +3,6 @@ package pdf
 import (
 	"context"
 	"encoding/binary"
-	"encoding/gob"
 	"io"
 	"os"
 	"os/signal"
@@ -12,6 +11,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/fxamacker/cbor/v2"
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/webassembly"
 	"github.com/tetratelabs/wazero"
@@ -39,7 +39,7 @@ func RunWorkerIfAsked() {
 	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0))) // one to notice the parent's end
 	files := make(chan []byte)
 	go receive(files)
-	replies := gob.NewEncoder(os.Stdout)
+	replies := cbor.NewEncoder(os.Stdout)
 	send := func(r reply) {
 		if replies.Encode(r) != nil {
 			os.Exit(0)
@@ -68,7 +68,7 @@ func receive(files chan<- []byte) {
 
 // serve returns only if PDFium cannot be started.
 func serve(cacheDir string, files <-chan []byte, send func(reply)) error {
-	sandboxes, err := compileCached(cacheDir)
+	sandboxes, err := withCache(cacheDir, compile)
 	if err != nil {
 		return err
 	}
@@ -92,16 +92,16 @@ func serve(cacheDir string, files <-chan []byte, send func(reply)) error {
 	}
 }
 
-// compileCached does without the cache if that is damaged or the disk is full.
-func compileCached(cacheDir string) (pdfium.Pool, error) {
+// withCache does without the cache if that is damaged or the disk is full.
+func withCache[T any](cacheDir string, compile func(wazero.RuntimeConfig) (T, error)) (T, error) {
 	config := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 		WithMemoryLimitPages(maxMemory / wasmPage)
 	if cacheDir != "" {
 		dir := filepath.Join(cacheDir, "pdfium")
 		if cache, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
-			if sandboxes, err := compile(config.WithCompilationCache(cache)); err == nil {
-				return sandboxes, nil
+			if compiled, err := compile(config.WithCompilationCache(cache)); err == nil {
+				return compiled, nil
 			}
 			_ = os.RemoveAll(dir)
 		}

@@ -36,8 +36,11 @@ func readFile(lib pdfium.Pdfium, data []byte, send func(reply)) (refusal string,
 	if count.PageCount > output.MaxPages {
 		return fmt.Sprintf("too large: more than %d pages", output.MaxPages), false
 	}
+	// Ghostscript makes word gaps with character spacing, and kerns with spaces, which misleads PDFium.
+	producer, err := lib.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: opened.Document, Tag: "Producer"})
+	respace := err == nil && strings.Contains(producer.Value, "Ghostscript")
 	for i := range count.PageCount {
-		page, err := readPage(lib, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}})
+		page, err := readPage(lib, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}}, respace)
 		if page.Damaged = errors.Is(err, pdferrors.ErrPage); err != nil && !page.Damaged {
 			return trapped, false
 		}
@@ -47,8 +50,8 @@ func readFile(lib pdfium.Pdfium, data []byte, send func(reply)) (refusal string,
 	return "", err == nil
 }
 
-func readPage(lib pdfium.Pdfium, page requests.Page) (reply, error) {
-	content, err := lib.GetPageText(&requests.GetPageText{Page: page})
+func readPage(lib pdfium.Pdfium, page requests.Page, respace bool) (reply, error) {
+	content, err := pageText(lib, page, respace)
 	if err != nil {
 		return reply{}, err
 	}
@@ -56,8 +59,8 @@ func readPage(lib pdfium.Pdfium, page requests.Page) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if text := content.Text + notes; strings.TrimSpace(text) != "" {
-		return reply{Text: text}, nil
+	if text := content + notes; strings.TrimSpace(text) != "" {
+		return reply{Text: strings.ToValidUTF8(text, "")}, nil
 	}
 	return reply{Scanned: hasPicture(lib, page)}, nil
 }

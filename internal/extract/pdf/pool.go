@@ -28,6 +28,7 @@ type Pool struct {
 	pageTime time.Duration // for opening a file, and for each page
 	idleTime time.Duration
 	slots    chan struct{}
+	starting chan struct{}
 
 	mu      sync.Mutex
 	workers map[*worker]bool // nil once closed
@@ -38,7 +39,7 @@ type Pool struct {
 func NewPool(cacheDir string) *Pool {
 	return &Pool{
 		cacheDir: cacheDir, pageTime: 30 * time.Second, idleTime: 10 * time.Second,
-		slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)), workers: map[*worker]bool{},
+		slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)), starting: make(chan struct{}, 1), workers: map[*worker]bool{},
 	}
 }
 
@@ -80,9 +81,22 @@ func (p *Pool) readPages(budget *output.Budget, data []byte) ([]reply, error) {
 }
 
 func (p *Pool) take(ctx context.Context) (*worker, error) {
-	w, fresh, err := p.idleOrNew()
-	if err != nil || !fresh {
-		return w, err
+	if w := p.takeIdle(); w != nil {
+		return w, nil
+	}
+	// One starts at a time, so that the others find PDFium compiled.
+	select {
+	case p.starting <- struct{}{}:
+		defer func() { <-p.starting }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if w := p.takeIdle(); w != nil {
+		return w, nil
+	}
+	w, err := p.start()
+	if err != nil {
+		return nil, err
 	}
 	if err := w.awaitReady(ctx); err != nil {
 		p.discard(w)
@@ -91,22 +105,30 @@ func (p *Pool) take(ctx context.Context) (*worker, error) {
 	return w, nil
 }
 
-func (p *Pool) idleOrNew() (w *worker, fresh bool, err error) {
+func (p *Pool) takeIdle() *worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for last := len(p.idle) - 1; last >= 0; last-- {
+		w := p.idle[last]
+		p.idle = p.idle[:last]
+		if w.retire.Stop() && w.alive() {
+			return w
+		}
+	}
+	return nil
+}
+
+func (p *Pool) start() (*worker, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.workers == nil {
-		return nil, false, errClosed
+		return nil, errClosed
 	}
-	for last := len(p.idle) - 1; last >= 0; last-- {
-		w, p.idle = p.idle[last], p.idle[:last]
-		if w.retire.Stop() && w.alive() {
-			return w, false, nil
-		}
-	}
-	if w, err = startWorker(p.cacheDir); err == nil {
+	w, err := startWorker(p.cacheDir)
+	if err == nil {
 		p.workers[w] = true
 	}
-	return w, true, err
+	return w, err
 }
 
 func (p *Pool) put(w *worker) {

@@ -3,7 +3,6 @@ package pdf
 import (
 	"context"
 	"encoding/binary"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -11,11 +10,13 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"peersearch/internal/extract/output"
 )
 
 // The parent writes each file to the worker's standard input, behind its
-// length in 8 bytes. The worker writes replies in gob: one with Done when it
+// length in 8 bytes. The worker writes replies in CBOR: one with Done when it
 // has started, and for each file one for each page and then one with Done.
 type reply struct {
 	Text    string
@@ -34,7 +35,7 @@ var errTimeout = errors.New("no answer in time")
 type worker struct {
 	process *os.Process
 	files   io.Writer
-	replies *gob.Decoder
+	replies *cbor.Decoder
 	exited  chan struct{}
 	retire  *time.Timer
 }
@@ -55,7 +56,7 @@ func startWorker(cacheDir string) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{files: files, replies: gob.NewDecoder(replies), exited: make(chan struct{})}
+	w := &worker{files: files, replies: cbor.NewDecoder(replies), exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// Linux kills the child when the thread that started it ends.

@@ -25,6 +25,7 @@ type group struct {
 	fontTable bool
 	hidden    bool
 	deleted   bool
+	raised    bool
 	aside     bool // this very group began one
 }
 
@@ -133,6 +134,9 @@ func (r *reader) flush() {
 	}
 	text, enc := r.pending, r.fonts[r.font]
 	r.pending = r.pending[:0]
+	if r.raised {
+		r.out.SetOff(text)
+	}
 	ascii := 0
 	for ascii < len(text) && text[ascii] < utf8.RuneSelf {
 		ascii++

@@ -82,8 +82,12 @@ func (r *reader) setting(word []byte, n int) bool {
 		r.hidden = n != 0
 	case "deleted":
 		r.deleted = n != 0
+	case "super":
+		r.raised = n != 0
+	case "nosupersub":
+		r.raised = false
 	case "plain":
-		r.font, r.hidden, r.deleted = r.defaultFont, false, false
+		r.font, r.hidden, r.deleted, r.raised = r.defaultFont, false, false, false
 	default:
 		return false
 	}

@@ -7,6 +7,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -68,6 +70,16 @@ func each(paragraphs []string, format string) string {
 		fmt.Fprintf(&all, format, html.EscapeString(p))
 	}
 	return all.String()
+}
+
+// CacheDir is where tests keep the compiled PDF reader between runs, beside Go's
+// build cache: under the race detector it takes a minute to compile.
+func CacheDir() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "peersearch-test")
 }
 
 // Gzip compresses data.

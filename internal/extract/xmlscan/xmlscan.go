@@ -33,7 +33,7 @@ var errTooLong error = &output.Unreadable{Reason: "too large: a single XML eleme
 
 var errUnbalanced = errors.New("its XML is cut short or unbalanced")
 
-// Scanner reads one document. The slices that it returns are valid until it moves.
+// Scanner reads one document after each Reset. The slices that it returns are valid until it moves.
 type Scanner struct {
 	Kind Kind
 	Name []byte // without the prefix; for Start and End
@@ -49,10 +49,13 @@ type Scanner struct {
 	err      error
 }
 
-// New returns a Scanner of UTF-8, or of UTF-16 with a byte-order mark.
-func New(r io.Reader) *Scanner {
+// Reset starts on a document in UTF-8, or in UTF-16 with a byte-order mark.
+func (s *Scanner) Reset(r io.Reader) {
+	if s.buf == nil {
+		s.buf = make([]byte, 16<<10)
+	}
 	peeker := bufio.NewReaderSize(r, 16)
-	s := &Scanner{source: peeker, buf: make([]byte, 16<<10)}
+	*s = Scanner{source: peeker, buf: s.buf}
 	mark, err := peeker.Peek(2)
 	if string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff" {
 		s.source = transform.NewReader(peeker, unicode.BOMOverride(transform.Nop))
@@ -60,7 +63,6 @@ func New(r io.Reader) *Scanner {
 	if err != io.EOF {
 		s.err = err
 	}
-	return s
 }
 
 // Err returns what ended the scan, or nil at a proper end.
@@ -142,10 +144,14 @@ func (s *Scanner) token(data []byte) int {
 		return n
 	}
 	// The declarations inside a DOCTYPE are skipped one by one.
-	if n := bytes.IndexAny(data[2:], "<>"); n >= 0 {
-		return n + 2
+	n := bytes.IndexAny(data[2:], "<>")
+	switch {
+	case n < 0:
+		return 0
+	case data[n+2] == '>':
+		return n + 3
 	}
-	return 0
+	return n + 2
 }
 
 func through(data []byte, from int, end string) int {
