@@ -23,9 +23,8 @@ import (
 // cluster runs members of one slice on real files, with a network and a roster
 // that the test controls.
 type cluster struct {
-	t     *testing.T
-	root  string
-	calls atomic.Int64
+	t    *testing.T
+	root string
 
 	mu        sync.Mutex
 	nodes     []*node
@@ -152,7 +151,6 @@ var errLost = errors.New("the message was lost")
 // Call implements replica.Network, through the encoding that the wire uses.
 func (n *node) Call(ctx context.Context, member string, req replica.Request) (resp replica.Response, err error) {
 	c := n.c
-	c.calls.Add(1)
 	var target *Group
 	fault := -1
 	c.locked(func() {

@@ -18,7 +18,7 @@ func (g *Group) runCommits() {
 	}
 }
 
-// commitSoon has what is staged committed at once, without waiting for that.
+// commitSoon has what is staged committed next, without waiting for that.
 // It calls published when everything staged so far is visible.
 func (g *Group) commitSoon(published func()) {
 	w := &g.writer
@@ -31,7 +31,7 @@ func (g *Group) commitSoon(published func()) {
 		return
 	}
 	w.tx.onPublish = append(w.tx.onPublish, published)
-	w.commitWithin(0)
+	w.commitWithin(time.Until(w.rested))
 }
 
 // commit makes what is staged durable and visible.
@@ -52,6 +52,10 @@ func (g *Group) commitLocked() {
 	}
 	g.writer.tx = nil
 	g.writer.due.Stop()
+	defer func(start time.Time) {
+		// A stream of small batches then leaves most of the time to reading and queries.
+		g.writer.rested = time.Now().Add(min(3*time.Since(start), quickPatience))
+	}(time.Now())
 	var again []document
 	for id, path := range tx.again {
 		if d, ok := findDocument(documentsAt(tx.held, path), id); ok {
@@ -89,7 +93,7 @@ func (g *Group) save(tx *transaction) error {
 		err = errors.Join(err, g.store.Drop(owner))
 	}
 	for owner, draft := range tx.drafts {
-		if owner == g.config.Self {
+		if owner == g.config.Self && tx.newVersion {
 			draft.Version = nextVersion(draft.Header)
 		}
 		err = errors.Join(err, g.store.Save(draft.Finish()))

@@ -39,13 +39,14 @@ func borrow(ctx context.Context, budget *semaphore.Weighted, size int64) (buf []
 func (g *Group) runTrimming() {
 	for g.needTrim.wait(g.ctx) {
 		worked := g.worked.Load()
-		if worked < trimAfter || !sleep(g.ctx, trimQuiet) || g.index.Settle(g.ctx) != nil {
+		if worked < trimAfter || !sleep(g.ctx, trimQuiet) {
 			continue
 		}
-		if g.worked.Load()-worked > trimAfter/16 {
+		if g.State().Total > 0 || g.worked.Load()-worked > trimAfter/16 {
 			g.needTrim.raise()
 			continue
 		}
+		_ = g.index.Settle(g.ctx) // the index reports its own failures
 		g.worked.Add(-worked)
 		g.followMerges()
 		runtime.GC() // pooled buffers outlast one collection

@@ -11,8 +11,12 @@ import (
 	"peersearch/internal/folder"
 )
 
-// quickBatch is the most files that count as a person's edit, not an import.
-const quickBatch = 256
+// A batch counts as a person's edit, not an import, if it is a handful of files
+// or leaves at most quickBatch waiting.
+const (
+	handful    = 8
+	quickBatch = 256
+)
 
 // batch is changes that were reported together. They are published together
 // too, unless that takes longer than their patience.
@@ -68,12 +72,12 @@ func newQueue(ctx context.Context) *queue {
 
 // begin opens a batch of so many files.
 func (q *queue) begin(since time.Time, files int) *batch {
-	b := &batch{since: since, patience: quickPatience, left: 1}
-	if files > quickBatch {
-		b.patience = bulkPatience
-	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	b := &batch{since: since, patience: quickPatience, left: 1}
+	if files > handful && files+len(q.jobs) > quickBatch {
+		b.patience = bulkPatience
+	}
 	q.open[b] = struct{}{}
 	return b
 }

@@ -3,9 +3,11 @@ package group
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"time"
 
+	"peersearch/index"
 	"peersearch/internal/extract"
 	"peersearch/internal/folder"
 	"peersearch/internal/store"
@@ -61,7 +63,7 @@ func (w *watch) ingest(j *job, unread store.Row, data []byte) {
 		w.put(j, row, nil)
 		return
 	}
-	doc, err := w.g.config.Extractor.Extract(w.ctx, row.Path, data)
+	doc, err := w.extract(row, data)
 	if unreadable, lasting := errors.AsType[*extract.Unreadable](err); lasting {
 		row.HasText, row.Note = false, note(unreadable.Reason)
 		w.put(j, row, nil)
@@ -76,6 +78,20 @@ func (w *watch) ingest(j *job, unread store.Row, data []byte) {
 		row.Note = note(doc.Warning)
 		w.put(j, row, doc.Text)
 	}
+}
+
+// extract does not try again what this extractor has given up on, which may
+// have taken minutes.
+func (w *watch) extract(row store.Row, data []byte) (extract.Document, error) {
+	old, _ := w.g.manifests()[w.g.config.Self].Get(row.Path, row.Folder)
+	if !old.HasText && old.Content == row.Content && old.Extractor == row.Extractor {
+		return extract.Document{}, &extract.Unreadable{Reason: old.Note}
+	}
+	doc, err := w.g.config.Extractor.Extract(w.ctx, row.Path, data)
+	if err == nil && len(doc.Text) > index.MaxText {
+		err = &extract.Unreadable{Reason: fmt.Sprintf("has more than %d MB of text; split the file", index.MaxText>>20)}
+	}
+	return doc, err
 }
 
 func contentHash(path string, data []byte) store.Hash {
@@ -138,7 +154,11 @@ func (w *watch) keepOld(j *job, row store.Row, err error) {
 
 func putChange(m *store.Manifest, j *job, row store.Row) (store.Change, bool) {
 	old, _ := m.Get(row.Path, row.Folder)
-	old.Serial = 0
+	restamped := old
+	restamped.Serial, restamped.Stamp = 0, row.Stamp
+	if restamped == row {
+		row.Serial = old.Serial
+	}
 	return store.Change{Header: m.Header, Put: store.Rows{row}}, old != row && !j.withdrawn.Load()
 }
 

@@ -9,8 +9,10 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"peersearch/internal/replica"
+	"peersearch/internal/store"
 )
 
 func TestReplicaFillsFollowsAndOutlivesTheOwner(t *testing.T) {
@@ -34,9 +36,27 @@ func TestReplicaFillsFollowsAndOutlivesTheOwner(t *testing.T) {
 	names, err := HoldsOthers(spare.config.Dir, spare.config.Self)
 	must(t, err)
 	equal(t, "owners held", names, "office")
-	spare.start().until("have the last version", func() bool { got, _ := contents(spare.g); return len(got) == 1 && spare.g.State().Ready })
-	third := c.add("third").start()
-	third.until("copy from the replica", func() bool { return len(locations(third.g, odd)) == 1 })
+	spare.start().shows(odd + ": two")
+	c.add("third").start().shows(odd + ": two")
+}
+
+func TestANewStampAloneIsNoNewsForReplicas(t *testing.T) {
+	c := newCluster(t)
+	dir := c.folder("f", "a.txt", "one")
+	office, spare := c.add("office", dir).start(), c.add("spare").start()
+	spare.shows("a.txt: one")
+	row := func() store.Row {
+		row, _ := office.g.manifests()[office.config.Self].Get("a.txt", folderID(dir))
+		return row
+	}
+	before, version := row(), office.g.State().Version
+	copied := filepath.Join(c.folder("elsewhere", "a.txt", "one"), "a.txt")
+	must(t, os.Chtimes(copied, time.Time{}, time.Unix(0, before.Modified)))
+	must(t, os.Rename(copied, filepath.Join(dir, "a.txt")))
+	office.until("look again", func() bool { return row().Stamp|1 != before.Stamp|1 && office.g.State().Idle })
+	if office.g.State().Version != version || row().Serial != before.Serial {
+		t.Error("the manifest has a new version")
+	}
 }
 
 func TestEmptyReplicaIsNotReadyUntilTheOwnerIsForgotten(t *testing.T) {

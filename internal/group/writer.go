@@ -32,6 +32,7 @@ type writer struct {
 	tx     *transaction
 	due    *time.Timer
 	serial uint64
+	rested time.Time // when the next commit may follow; written under gate
 }
 
 type transaction struct {
@@ -42,10 +43,11 @@ type transaction struct {
 	touched map[index.ID]struct{}
 	// again has the paths of documents edited twice. Indexing is not ordered,
 	// so the commit settles them.
-	again     map[index.ID]string
-	due       time.Time
-	onPublish []func()
-	failed    atomic.Bool // the batch lacks a document
+	again      map[index.ID]string
+	newVersion bool // the own manifest changes in a way that others can see
+	due        time.Time
+	onPublish  []func()
+	failed     atomic.Bool // the batch lacks a document
 }
 
 // edit is a change to one owner's manifest.
@@ -101,6 +103,7 @@ func (g *Group) stage(e edit) (tx *transaction, change store.Change, added []doc
 	}
 	tx = g.begin()
 	w.commitWithin(e.patience)
+	tx.newVersion = tx.newVersion || e.owner == g.config.Self && !onlyRestamps(m, change)
 	before := map[string][]document{}
 	for _, row := range slices.Concat(change.Remove, change.Put) {
 		before[row.Path] = documentsAt(tx.held, row.Path)
@@ -129,6 +132,16 @@ func (g *Group) stage(e edit) (tx *transaction, change store.Change, added []doc
 		added = tx.compare(before[path], documentsAt(tx.held, path), added)
 	}
 	return tx, change, added
+}
+
+// onlyRestamps reports whether a change puts one row again under its serial,
+// which is how an owner notes a new stamp without troubling its replicas.
+func onlyRestamps(m *store.Manifest, c store.Change) bool {
+	if len(c.Put) != 1 || len(c.Remove) != 0 {
+		return false
+	}
+	old, ok := m.Get(c.Put[0].Path, c.Put[0].Folder)
+	return ok && old.Serial == c.Put[0].Serial
 }
 
 func (g *Group) begin() *transaction {

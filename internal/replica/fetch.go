@@ -43,7 +43,9 @@ func (p *Puller) fetch(ctx context.Context, source string, rows []store.Row, lim
 			if len(chunk.Data) == 0 {
 				return errMalformed
 			}
-			if current, err = p.importChunk(current, keys[0], chunk); err != nil {
+			if current, err = p.importChunk(current, keys[0], chunk); errors.Is(err, texts.ErrBadImport) {
+				return err
+			} else if err != nil {
 				return fmt.Errorf("%w: %w", errStoring, err)
 			}
 			if current != nil {

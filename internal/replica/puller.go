@@ -65,6 +65,7 @@ type follower struct {
 	// Guarded by Puller.mu.
 	firstHeard uint64 // the version to reach before the copy has caught up
 	cleared    bool   // nobody was found to hold anything of the owner's that its successor lacks
+	stuck      bool   // the last attempt could not store what it fetched
 
 	done, total atomic.Int64 // rows of the pass under way
 
@@ -119,6 +120,21 @@ func (p *Puller) Clear(owner string) {
 	}
 }
 
+// setStuck records why text could not be stored, or nil once it could.
+func (p *Puller) setStuck(f *follower, err error) {
+	p.mu.Lock()
+	was := f.stuck
+	f.stuck = err != nil
+	p.mu.Unlock()
+	if was == (err != nil) {
+		return
+	}
+	if err != nil {
+		p.log.Warn("cannot store copied text; is the data directory's disk full?", "error", err)
+	}
+	p.local.Refresh()
+}
+
 func (p *Puller) currentRoster() Roster {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -157,11 +173,14 @@ func (p *Puller) round(ctx context.Context, f *follower, id string) (settled boo
 		}
 		err := p.pull(ctx, f, source, id)
 		f.lacking[source] = errors.Is(err, errLacking)
+		if err == nil {
+			p.setStuck(f, nil)
+		}
 		switch {
 		case err == nil && source == id:
 			return true // nobody knows better; the roster will catch up
 		case errors.Is(err, errStoring):
-			p.log.Warn("cannot store a copy of documents", "owner", owner.Name, "error", err)
+			p.setStuck(f, err)
 		case err != nil:
 			p.log.Debug("cannot copy documents", "owner", owner.Name, "from", source, "error", err)
 		}

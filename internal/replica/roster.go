@@ -113,6 +113,7 @@ func (p *Puller) Standing(held Manifests, roster Roster) Standing {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var s Standing
+	stuck := false
 	for _, owner := range roster.Owners() {
 		f, m := p.followers[owner.ID], held[owner.ID]
 		if f != nil && f.cleared && held.succeeded(owner.ID, roster) {
@@ -120,6 +121,7 @@ func (p *Puller) Standing(held Manifests, roster Roster) Standing {
 			continue
 		}
 		if f != nil {
+			stuck = stuck || f.stuck
 			s.Done, s.Total = s.Done+int(f.done.Load()), s.Total+int(f.total.Load())
 		}
 		s.Behind = s.Behind || m == nil || m.Partial || m.Version < owner.Version
@@ -141,6 +143,9 @@ func (p *Puller) Standing(held Manifests, roster Roster) Standing {
 		case held.Replaced(m.Header, roster):
 			s.Gap = fmt.Sprintf("still dropping the documents of an earlier %s", m.Name)
 		}
+	}
+	if stuck && s.Behind {
+		s.Gap = "cannot store the text that it copies; is its disk full?"
 	}
 	return s
 }
