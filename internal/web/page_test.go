@@ -146,4 +146,12 @@ func TestViewerHoldsLittleOfALongDocumentAndSkipsNothing(t *testing.T) {
 	if b.eval(`window.broken`) != "false" {
 		t.Error("scrolling lost, repeated or piled up text")
 	}
+
+	t.Log("after a jump, the next match is the next from there")
+	b.open(office.URL + "/?q=сено")
+	b.click(".hit .open")
+	b.shows("#viewer-place", "of 59,997")
+	b.eval(`(s => (s.value = s.max / 2, s.dispatchEvent(new Event("change"))))(document.getElementById("viewer-position"))`)
+	b.press("n")
+	b.shows("#viewer-place", "Match 30,")
 }

@@ -43,6 +43,20 @@ export class Excerpt {
     return match;
   }
 
+  /**
+   * If the reader has scrolled away from the current match, the number of the next (1) or previous
+   * (-1) one from there, which may be one past either end. Otherwise, or with none to go by, undefined.
+   */
+  matchFromScreen(direction) {
+    const { top, bottom } = this.#scroller.getBoundingClientRect();
+    const current = this.#container.querySelector("mark.current")?.getBoundingClientRect();
+    const marks = this.#chunks.flatMap((chunk) => [...chunk.marks.values()]);
+    if (marks.length === 0 || (current?.bottom > top && current.top < bottom)) return undefined;
+    const edge = direction > 0 ? top : bottom;
+    const above = marks.filter(({ mark }) => mark.getBoundingClientRect().top < edge).length;
+    return marks[0].match.number + above - (direction > 0 ? 0 : 1);
+  }
+
   /** Reads on if the reader is near an end of the excerpt. */
   async extend() {
     const { scrollTop, scrollHeight, clientHeight } = this.#scroller;

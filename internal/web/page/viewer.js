@@ -62,7 +62,7 @@ function enqueue(move) {
     try {
       await move(doc);
       fill(byId("viewer-problem"));
-      if (!slider.matches(":active")) slider.value = slider.max * doc.excerpt.position();
+      if (!slider.matches(":active, :focus-visible")) slider.value = slider.max * doc.excerpt.position();
     } catch (error) {
       if (doc !== open) return;
       if (!doc.facts) fill(byId("viewer-title"), "This document cannot be opened");
@@ -86,8 +86,8 @@ async function begin(doc, at) {
 
 function step(doc, direction) {
   const total = doc.facts.total_matches;
-  const from = doc.match ?? (direction > 0 ? total : 1);
-  return select(doc, ((from - 1 + direction + total) % total) + 1);
+  const wanted = doc.excerpt.matchFromScreen(direction) ?? (doc.match ?? (direction > 0 ? 0 : 1)) + direction;
+  return select(doc, ((wanted - 1 + total) % total) + 1);
 }
 
 async function select(doc, wanted) {
