@@ -5,7 +5,8 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windo
 # The race detector needs a C compiler, so it is on where there is one.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -X main.version=$(VERSION)'
+# The tag leaves out a Markdown library that every start would pay for.
+BUILD = CGO_ENABLED=0 go build -tags urfave_cli_no_docs -ldflags '-s -X main.version=$(VERSION)'
 
 .PHONY: build test lint install demo bench dist clean
 
@@ -32,7 +33,7 @@ bench:
 dist:
 	rm -rf dist
 	set -e; for target in $(TARGETS); do \
-		GOOS=$${target%/*} GOARCH=$${target#*/} $(BUILD) -o dist/build/$$target/ ./cmd/peer; \
+		GOOS=$${target%/*} GOARCH=$${target#*/} $(BUILD) -trimpath -o dist/build/$$target/ ./cmd/peer; \
 	done
 	.ci/packaging/pack.sh '$(VERSION)' $(TARGETS)
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"peersearch/internal/extract"
 	"peersearch/internal/terminal"
+	"peersearch/peer"
 )
 
 // version is set by the Makefile.
@@ -38,7 +38,7 @@ type console struct {
 }
 
 func main() {
-	extract.RunWorkerIfAsked()
+	peer.RunWorkerIfAsked()
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -100,9 +100,10 @@ laptop$  peer key set
 laptop$  peer serve --dir ~/notes --join office:2552
 laptop$  peer search "force majeure" 2024 -draft
 laptop$  peer open                   # the same in a browser`,
-		Commands:  commands,
-		Writer:    con.out,
-		ErrWriter: con.err,
+		Commands:        commands,
+		HideHelpCommand: true, // arrange turns "help X" into "X --help"
+		Writer:          con.out,
+		ErrWriter:       con.err,
 		// Paths and patterns hold commas. A variable holds several values on several lines.
 		SliceFlagSeparator: "\n",
 		OnUsageError:       usageError,

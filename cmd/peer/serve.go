@@ -16,6 +16,7 @@ import (
 	"github.com/docker/go-units"
 	"github.com/urfave/cli/v2"
 
+	"peersearch/internal/key"
 	"peersearch/peer"
 )
 
@@ -116,7 +117,7 @@ func (con *console) serve(ctx context.Context, config peer.Config) error {
 		}
 		return err
 	}
-	con.printWelcome(node, config)
+	con.printWelcome(node)
 	err = con.attend(ctx, node)
 	restoreSignals() // a second signal ends the process at once
 	con.err.Flush()
@@ -149,13 +150,17 @@ func (con *console) attend(ctx context.Context, node *peer.Node) error {
 	}
 }
 
-func (con *console) printWelcome(node *peer.Node, config peer.Config) {
+func (con *console) printWelcome(node *peer.Node) {
 	con.err.Line(bold(node.Name()), plain(" is listening on "), bold(node.Addr()))
-	con.err.Table("  ", append(settings(node.Status()), row{dim("Key"), plain(cmp.Or(node.KeyFile(), "from PEER_KEY"))}))
+	rows := append(settings(node.Status()), row{dim("Key"), plain(cmp.Or(node.KeyFile(), "from "+key.Env))})
+	if fingerprint := node.Fingerprint(); fingerprint != "" {
+		rows = append(rows, row{dim("Certificate"), plain("SHA-256 " + fingerprint)})
+	}
+	con.err.Table("  ", rows)
 
 	join := "peer serve --dir FOLDER --join " + shellWord(node.Addr())
 	keyFlag := ""
-	if config.KeyFile != "" && node.KeyFile() != "" {
+	if usual, _ := key.DefaultFile(); node.KeyFile() != "" && node.KeyFile() != usual {
 		keyFlag = " --key-file " + shellWord(node.KeyFile())
 	}
 	if addr, err := netip.ParseAddrPort(node.Addr()); err == nil && addr.Addr().IsLoopback() {

@@ -57,7 +57,7 @@ func build(kind, cgo string, flags ...string) (string, error) {
 	}
 	defer lock.Close()
 
-	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", dir}, flags, []string{"./cmd/peer"})...)
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-tags", "urfave_cli_no_docs", "-o", dir}, flags, []string{"./cmd/peer"})...)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
