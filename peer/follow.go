@@ -2,6 +2,7 @@ package peer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -64,7 +65,7 @@ func (n *Node) follow() {
 		case <-n.running.Done():
 			return
 		case err := <-n.members.Fatal():
-			n.fail(err)
+			n.expelled(err)
 			return
 		case <-n.state.Load().roster.Changed():
 		case <-n.pokes:
@@ -117,16 +118,47 @@ func (n *Node) refresh() {
 			n.introduce(h, roster)
 		}
 	}
-	var announcements []membership.Holding
-	for _, key := range slices.SortedFunc(maps.Keys(n.holdings), sliceKey.compare) {
-		announcements = append(announcements, n.holdings[key].announcement())
-	}
-	n.members.SetHoldings(announcements)
+	n.announce()
 	latest := n.members.View()
 	if latest != roster {
 		n.poke() // The slices have not seen this one.
 	}
 	n.state.Store(n.newState(latest))
+}
+
+// announce needs the follower's lock.
+func (n *Node) announce() {
+	var announcements []membership.Holding
+	for _, key := range slices.SortedFunc(maps.Keys(n.holdings), sliceKey.compare) {
+		announcements = append(announcements, n.holdings[key].announcement())
+	}
+	n.members.SetHoldings(announcements)
+}
+
+// admit sees the cluster before the cluster hears of this peer. It opens the replicas now, since a
+// peer that announced none would pass for ready.
+func (n *Node) admit(cluster *membership.View) error {
+	if err := checkShardCount(n.settings.ownSlice(), cluster); err != nil {
+		return err
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.running.Err() == nil {
+		n.openReplicas(cluster)
+		n.announce()
+	}
+	return nil
+}
+
+// expelled ends a peer that the cluster refuses after its start. A group that came from a taken
+// name is not remembered, or the peer would come back under another name in its namesake's group.
+func (n *Node) expelled(err error) {
+	if errors.Is(err, membership.ErrNameTaken) && !n.settings.GroupChosen {
+		ungrouped := n.settings
+		ungrouped.Group = ""
+		err = errors.Join(err, n.dir.saveSettings(&ungrouped))
+	}
+	n.fail(err)
 }
 
 // openReplicas opens the slices of the groups to replicate, as they become known.

@@ -132,7 +132,7 @@ func (n *Node) openRoster(config *Config) (err error) {
 	n.members, err = membership.Open(membership.Config{
 		Dir: n.dir.path, Key: n.key, Name: s.Name, Group: s.Group, Shard: s.Shard, Temp: config.Temp,
 		Bind: s.Bind, Advertise: s.Advertise, Join: config.Join, Logger: n.log,
-		Admit: func(view *membership.View) error { return checkShardCount(s.ownSlice(), view) },
+		Admit: n.admit,
 	})
 	return err
 }

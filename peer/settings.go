@@ -135,6 +135,11 @@ func (s *settings) check() error {
 	if (s.TLSCert == "") != (s.TLSKey == "") {
 		return errors.New("--tls-cert and --tls-key go together; give both or neither")
 	}
+	for _, rule := range s.DisplayPaths {
+		if from, to, _ := strings.Cut(rule, "="); from == "" || to == "" {
+			return fmt.Errorf(`--display-path %q: write FROM=TO, such as /mnt/nas=\\nas\clients`, rule)
+		}
+	}
 	errs := []error{checkName("--name", s.Name), checkName("--group", s.Group), folder.CheckGlobs(s.Exclude)}
 	for _, name := range s.Replicate {
 		errs = append(errs, checkName("--replicate", name))

@@ -94,7 +94,7 @@ func TestBadFlagsNameTheirRemedy(t *testing.T) {
 		"printable":          {Name: "a\x1b[2J"},
 		"both or neither":    {TLSCert: new("cert.pem")},
 		"not both":           {Temp: true, DataDir: t.TempDir()},
-		"FROM=TO":            {Dirs: dirs, DisplayPaths: []string{"/mnt"}},
+		"FROM=TO":            {DisplayPaths: []string{"/mnt"}},
 		"by a running peer;": {DataDir: c.start(Config{}).dir.path},
 	} {
 		c.refuses(config, mention)

@@ -47,6 +47,12 @@ func (r *run) winners() ([]winner, error) {
 	if r.req.Limit == 0 && !r.req.CountOnly && total > MaxHits {
 		return nil, invalid("%d documents match, and an answer holds at most %d; narrow the query", total, MaxHits)
 	}
+	if wanted := min(r.req.depth(), total) - r.req.Offset; wanted > MaxSnippetHits && !r.req.NoSnippets {
+		return nil, invalid("an answer holds at most %d hits with snippets, not %d; set a limit, or list only the files", MaxSnippetHits, wanted)
+	}
+	if r.depth < min(r.req.depth(), total) {
+		return nil, errLongList
+	}
 	all := make([]winner, 0, ranked)
 	for i := range r.parts {
 		if p := &r.parts[i]; p.ranking != nil {
@@ -56,11 +62,7 @@ func (r *run) winners() ([]winner, error) {
 		}
 	}
 	slices.SortFunc(all, compareWinners)
-	all = all[min(r.req.Offset, len(all)):min(r.req.depth(), len(all))]
-	if len(all) > MaxSnippetHits && !r.req.NoSnippets {
-		return nil, invalid("an answer holds at most %d hits with snippets, not %d; set a limit, or list only the files", MaxSnippetHits, len(all))
-	}
-	return all, nil
+	return all[min(r.req.Offset, len(all)):min(r.depth, len(all))], nil
 }
 
 // collect is the last round: it fetches the winners from the slices that have not sent them yet.

@@ -56,7 +56,10 @@ func (o outcome) reason() string {
 // one, this peer does if it is ready.
 func (r *run) ask(ctx context.Context, p *part, ask Ask) outcome {
 	ask.Group, ask.Shard = p.slice.Group, p.slice.Shard
-	ask.Query, ask.Stem, ask.NoSnippets = r.req.Query, r.req.Stem, r.req.NoSnippets
+	ask.Query, ask.Stem = r.req.Query, r.req.Stem
+	if !r.req.NoSnippets {
+		ask.Snippets = cmp.Or(r.req.Snippets, DefaultSnippets)
+	}
 	var best outcome
 	localFirst := p.localFirst()
 	if localFirst {

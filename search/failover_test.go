@@ -44,7 +44,8 @@ func TestRoundsAreSavedWherePossible(t *testing.T) {
 		calls       int32
 	}{
 		{name: "the only slice", query: "late", calls: 1},
-		{name: "the only slice elsewhere", query: "late", others: []string{"self"}, calls: 1},
+		{name: "the only slice elsewhere", query: "late", others: []string{"self"}, calls: 2},
+		{name: "the only slice elsewhere, and it alone can match", query: "fee", others: []string{"self"}, calls: 1},
 		{name: "the only slice that can match", query: "fee", others: []string{"laptop"}, calls: 2},
 		{name: "a slice that cannot match", query: "milk", others: []string{"laptop"}, calls: 1},
 		{name: "a slice without winners", query: "late OR again", others: []string{"laptop"}, req: Request{Limit: 1}, calls: 2},
@@ -112,14 +113,14 @@ func TestTheQuickestMemberIsAskedFirst(t *testing.T) {
 func TestAnEmptyBudgetDoesNotHoldQueriesOnAFrozenMember(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, first, _ := threeRounds(t)
-		first.before = freezesFrom(30)
-		c.together(25, "late", func(result *Result, err error) {
+		first.before = freezesFrom(1)
+		c.together(200, "late", func(result *Result, err error) {
 			if err != nil || !result.Complete || result.TookMS > 50 {
 				t.Errorf("got %+v, %v", result, err)
 			}
 		})
-		if first.calls.Load() < 30 {
-			t.Error("the member never froze")
+		if hedges := c.Counters().Hedges; hedges <= 3*200/callsPerHedge {
+			t.Errorf("%d hedges are within the budget", hedges)
 		}
 	})
 }

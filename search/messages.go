@@ -14,8 +14,9 @@ type Ask struct {
 	// Rank asks for the best hits.
 	Rank *Rank
 	// Fetch asks for these documents as Hits.
-	Fetch      []index.ID
-	NoSnippets bool
+	Fetch []index.ID
+	// Snippets is the most for each of the Hits.
+	Snippets int
 	// Spell asks for the words near each of these.
 	Spell []string
 	// Show asks for a window of a document.

@@ -16,6 +16,9 @@ import (
 const (
 	// DefaultLimit is the number of hits that the CLI and the API show unless told otherwise.
 	DefaultLimit = 10
+	// DefaultSnippets and MaxSnippets count the passages of one hit.
+	DefaultSnippets = 2
+	MaxSnippets     = 10
 	// MaxHits bounds Offset+Limit, and the hits of a request for all of them.
 	MaxHits = 1_000_000
 	// MaxSnippetHits bounds the hits of one answer that carry snippets.
@@ -62,6 +65,8 @@ type Request struct {
 	CountOnly bool
 	// NoSnippets leaves out snippets, which are the costly part of a long list.
 	NoSnippets bool
+	// Snippets is the most for each hit; 0 is DefaultSnippets.
+	Snippets int
 	// Facets asks for counts by group and by file extension.
 	Facets bool
 	Scope  Scope

@@ -16,8 +16,6 @@ const (
 	maxRestarts = 5
 	// briefWait is for answers that a result is whole without.
 	briefWait = 100 * time.Millisecond
-	// A round trip costs about as much as this many snippets that may turn out not to be needed.
-	spareSnippets = 12
 )
 
 // A run is one query on its way through the rounds.
@@ -29,6 +27,8 @@ type run struct {
 	timeout  time.Duration
 	parts    []part
 	restarts int
+	// depth is the number of hits that each slice ranks.
+	depth int
 }
 
 // A part is a slice's share in a run. During a round, one goroutine owns it.
@@ -68,7 +68,9 @@ func (r *run) close() {
 	}
 }
 
-func (r *run) search(ctx context.Context) (*Result, error) {
+func (r *run) search(ctx context.Context, depth int) (*Result, error) {
+	defer r.close()
+	r.depth = depth
 	for i := range r.parts {
 		r.parts[i].ruledOut = !r.query.AllowsGroup(r.parts[i].slice.Group)
 	}
@@ -89,7 +91,10 @@ func (r *run) search(ctx context.Context) (*Result, error) {
 	}
 }
 
-var errRestart = errors.New("the query must start again")
+var (
+	errRestart  = errors.New("the query must start again")
+	errLongList = errors.New("the query must rank more hits")
+)
 
 func (r *run) rounds(ctx context.Context) (*Result, error) {
 	if err := r.survey(ctx); err != nil {
@@ -100,11 +105,8 @@ func (r *run) rounds(ctx context.Context) (*Result, error) {
 		return nil, &InvalidError{Message: err.Error()}
 	}
 	unranked := func(p *part) bool { return p.canMatch() && p.ranking == nil }
-	matching, remote := r.count((*part).canMatch), r.count(func(p *part) bool { return unranked(p) && !p.localFirst() })
-	err := r.each(ctx, unranked, func(p *part) {
-		r.rank(ctx, p, r.newRank(p, stats, matching == 1, remote == 1))
-	})
-	if err != nil {
+	rank := r.newRank(stats, r.count((*part).canMatch) == 1)
+	if err := r.each(ctx, unranked, func(p *part) { r.rank(ctx, p, rank) }); err != nil {
 		return nil, err
 	}
 	hits, err := r.collect(ctx)
@@ -138,22 +140,18 @@ func (r *run) survey(ctx context.Context) error {
 	if err != nil || last == nil {
 		return err
 	}
-	rank := r.newRank(last, r.stats(), r.count((*part).canMatch) == 0, true)
+	rank := r.newRank(r.stats(), r.count((*part).canMatch) == 0)
 	rank.AddOwn = true
 	r.rank(ctx, last, rank)
 	return r.check(ctx)
 }
 
-// newRank saves the last round where it can: a slice that alone can match knows its winners, and
-// the only one elsewhere may as well send a few snippets too many.
-func (r *run) newRank(p *part, stats index.Stats, onlyMatching, onlyRemote bool) *Rank {
-	rank := &Rank{Stats: stats, K: r.req.depth(), Facets: r.req.Facets}
-	switch {
-	case p.localFirst():
-	case onlyMatching && rank.K-r.req.Offset <= snippetBatch:
+// newRank saves the last round for a slice that alone can match, since it knows its winners. With
+// several, the snippets of hits that go on to lose would cost more than the round does.
+func (r *run) newRank(stats index.Stats, alone bool) *Rank {
+	rank := &Rank{Stats: stats, K: r.depth, Facets: r.req.Facets}
+	if alone && r.depth == r.req.depth() && 0 < r.req.Limit && r.req.Limit <= snippetBatch {
 		rank.Fetch, rank.FetchFrom = true, r.req.Offset
-	case onlyRemote && rank.K <= spareSnippets:
-		rank.Fetch = true
 	}
 	return rank
 }

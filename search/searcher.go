@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 const (
 	// maxQueries bounds the queries under way on a peer. Most of them only wait for members.
 	maxQueries = 256
-	// A query for more than longList hits takes real memory, so only two run at once.
+	// A list of more than longList hits takes real memory, so only two run at once.
 	longList = 10_000
 )
 
@@ -68,15 +69,15 @@ func (s *Searcher) admit(ctx context.Context, req Request) (*Result, error) {
 		return nil, err
 	}
 	defer s.queries.leave()
-	if req.depth() > longList {
+	// Most requests for all hits have few, so a list is taken for short until it proves long.
+	result, err := s.newRun(req, parsed).search(ctx, min(req.depth(), longList))
+	if errors.Is(err, errLongList) {
 		if err := s.longLists.enter(ctx); err != nil {
 			return nil, err
 		}
 		defer s.longLists.leave()
+		result, err = s.newRun(req, parsed).search(ctx, req.depth())
 	}
-	r := s.newRun(req, parsed)
-	defer r.close()
-	result, err := r.search(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +89,8 @@ func (r *Request) check() error {
 	switch {
 	case r.Limit < 0 || r.Offset < 0 || r.Timeout < 0:
 		return invalid("limit, offset and timeout cannot be negative")
+	case r.Snippets < 0 || r.Snippets > MaxSnippets:
+		return invalid("a hit can have from 1 to %d snippets", MaxSnippets)
 	case r.Limit > MaxHits || r.Offset > MaxHits-r.Limit:
 		return invalid("offset plus limit can be at most %d; narrow the query", MaxHits)
 	}

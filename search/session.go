@@ -9,8 +9,6 @@ import (
 	"peersearch/index/query"
 )
 
-const snippetsPerHit = 2
-
 // A session is one query bound to one view. A query keeps its local sessions through all rounds;
 // another peer's lasts for one Ask.
 type session struct {
@@ -46,7 +44,7 @@ func (s *session) answer(ctx context.Context, ask *Ask) (*Reply, error) {
 	case ask.Rank != nil:
 		err = s.rank(ctx, ask, reply)
 	case ask.Fetch != nil:
-		err = s.fetch(ctx, ask.Fetch, ask.NoSnippets, reply)
+		err = s.fetch(ctx, ask.Fetch, ask.Snippets, reply)
 	default:
 		for _, word := range ask.Spell {
 			reply.Spellings = append(reply.Spellings, s.view.Index().Spellings(word))
@@ -106,7 +104,7 @@ func (s *session) rank(ctx context.Context, ask *Ask, reply *Reply) error {
 	if !rank.Fetch || rank.FetchFrom < 0 || rank.FetchFrom >= len(top.Hits) {
 		return nil
 	}
-	return s.fetch(ctx, idsOf(top.Hits[rank.FetchFrom:]), ask.NoSnippets, reply)
+	return s.fetch(ctx, idsOf(top.Hits[rank.FetchFrom:]), ask.Snippets, reply)
 }
 
 func idsOf(hits []index.Hit) []index.ID {
@@ -117,19 +115,19 @@ func idsOf(hits []index.Hit) []index.ID {
 	return ids
 }
 
-func (s *session) fetch(ctx context.Context, ids []index.ID, noSnippets bool, reply *Reply) error {
+func (s *session) fetch(ctx context.Context, ids []index.ID, perHit int, reply *Reply) error {
 	reply.Hits = make([]Hit, len(ids))
 	for i, id := range ids {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		doc, err := s.view.Document(id, !noSnippets)
+		doc, err := s.view.Document(id, perHit > 0)
 		if err != nil {
 			return err
 		}
 		hit := Hit{Modified: doc.Modified, Unit: doc.Unit, Locations: doc.Locations, Snippets: []Snippet{}}
-		if !noSnippets {
-			if snippets, err := s.snippets(id, &doc); err == nil {
+		if perHit > 0 {
+			if snippets, err := s.snippets(id, &doc, min(perHit, MaxSnippets)); err == nil {
 				hit.Snippets = snippets
 			} else {
 				reply.Unreadable++ // The hit is right without them, should no member have a sound copy.
@@ -140,12 +138,12 @@ func (s *session) fetch(ctx context.Context, ids []index.ID, noSnippets bool, re
 	return nil
 }
 
-func (s *session) snippets(id index.ID, d *Stored) ([]Snippet, error) {
+func (s *session) snippets(id index.ID, d *Stored, limit int) ([]Snippet, error) {
 	if d.TextErr != nil {
 		return nil, d.TextErr
 	}
 	defer d.Text.Close()
-	found, err := s.finder.Snippets(id, d.Text, snippetsPerHit)
+	found, err := s.finder.Snippets(id, d.Text, limit)
 	if err != nil {
 		return nil, err
 	}

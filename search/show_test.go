@@ -55,6 +55,17 @@ func TestLinesCountFromThePage(t *testing.T) {
 	})
 }
 
+func TestTheNumberOfSnippetsCanBeChosen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCluster(t)
+		c.add("legal", "office", files{"lease.txt": strings.Repeat("fee"+strings.Repeat(" filler", 200)+"\n", 5)})
+		for want, req := range map[int]Request{0: {NoSnippets: true}, 1: {Snippets: 1}, DefaultSnippets: {}, 4: {Snippets: 4}} {
+			req.Query = "fee"
+			equal(t, len(c.search(req).Hits[0].Snippets), want)
+		}
+	})
+}
+
 func TestShowWaitsForNobodyOnceFoundAndOwnsUpToGaps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCluster(t)

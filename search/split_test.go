@@ -91,6 +91,21 @@ func TestPagesAreStretchesOfTheWholeList(t *testing.T) {
 	})
 }
 
+func TestALongListHasEveryHit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const count = longList + 100
+		docs := files{}
+		for i := range count {
+			docs[fmt.Sprintf("%05d", i)] = "rent"
+		}
+		c := newCluster(t)
+		c.add("legal", "office", docs)
+		all := c.search(Request{Query: "rent", NoSnippets: true}).Hits
+		equal(t, len(all), count)
+		equal(t, c.search(Request{Query: "rent", NoSnippets: true, Offset: count - 3, Limit: 10}).Hits, all[count-3:])
+	})
+}
+
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {

@@ -75,7 +75,7 @@ func (s *Slice) shortfall(about *About) string {
 	switch {
 	case about.Gap != "":
 		return about.Gap
-	case about.Behind || s.Lacks(about.Versions):
+	case about.Behind && s.Flaw == "", s.Lacks(about.Versions):
 		return ReasonBehind
 	}
 	return ""
