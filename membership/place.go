@@ -23,7 +23,8 @@ type place struct {
 	port      uint16
 	ip        netip.Addr   // this machine's address, as others see it
 	seeds     []netip.Addr // those on other machines
-	outward   bool         // some seed is not known to be a loopback address
+	stranded  sync.Once
+	outward   bool // some seed is not known to be a loopback address
 }
 
 func splitAddr(addr string, defaultPort uint16) (host string, port uint16, err error) {
@@ -162,6 +163,11 @@ func (m *Membership) followAddress() {
 			m.log.Warn("cannot move to this machine's new address; still trying", "error", err)
 		}
 		return
+	}
+	if addr.Addr().IsLoopback() && slices.ContainsFunc(hosts(others), func(ip netip.Addr) bool { return machine{}.source(ip) != ip }) {
+		m.place.stranded.Do(func() {
+			m.log.Warn("members on other machines cannot reach this peer on loopback; restart it with --bind 0.0.0.0", "addr", addr)
+		})
 	}
 	if m.place.ip != was {
 		m.client.CloseIdle()

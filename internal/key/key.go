@@ -86,7 +86,7 @@ func decode(text string) (k Key, ok bool) {
 
 // LooksLikeFile reports whether data is a key file's contents, for any cluster.
 func LooksLikeFile(data []byte) bool {
-	if len(data) > maxFileSize || !bytes.Contains(bytes.ReplaceAll(data, []byte{0}, nil), []byte(prefix)) {
+	if len(data) > maxFileSize || !bytes.Contains(bytes.ToLower(bytes.ReplaceAll(data, []byte{0}, nil)), []byte(prefix)) {
 		return false
 	}
 	_, err := Parse(string(data))

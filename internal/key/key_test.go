@@ -25,6 +25,9 @@ func TestParseTakesKeysAsPeoplePasteThem(t *testing.T) {
 		if got, err := Parse(pasted); err != nil || !got.Equal(k) {
 			t.Errorf("%q: %v", pasted, err)
 		}
+		if !LooksLikeFile([]byte(pasted)) {
+			t.Errorf("%q would be indexed", pasted)
+		}
 	}
 }
 

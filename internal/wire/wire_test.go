@@ -29,6 +29,7 @@ type message struct {
 	Counts   map[string]int
 	Modified time.Time
 	Raw      []byte
+	Paths    []string
 }
 
 const (
@@ -89,8 +90,8 @@ func TestValuesRoundTrip(t *testing.T) {
 		Hits: []hit{{[16]byte{1}, "caf\xe9.txt", 0.1}}, Counts: map[string]int{"\xff": 1},
 		Modified: time.Date(2024, 1, 2, 3, 4, 5, 123456789, time.UTC), Raw: []byte{},
 	})
-	r.mustEcho(t, message{Hits: make([]hit, 300_000)})
-	if r.client.Traffic().Sent < 300_000*16 || r.server.Traffic().Received != r.client.Traffic().Sent {
+	r.mustEcho(t, message{Paths: make([]string, 300_000)})
+	if r.client.Traffic().Sent < 300_000 || r.server.Traffic().Received != r.client.Traffic().Sent {
 		t.Errorf("client counted %v, server %v", r.client.Traffic(), r.server.Traffic())
 	}
 }
