@@ -86,6 +86,11 @@ func TestCopiesAreOneHitAndForgettingTakesOnlyItsOwn(t *testing.T) {
 	laptop.stop()
 	c.forget(laptop.config.Self)
 	office.shows("same.txt: same", "differs.txt: mine")
+	v = office.g.View()
+	if v.Versions[laptop.config.Self] != math.MaxUint64 {
+		t.Errorf("the office looks behind on the laptop: %v", v.Versions)
+	}
+	v.Release()
 	office.until("erase the laptop's text", func() bool { return !onDisk(office.config.Dir, "yours") })
 }
 

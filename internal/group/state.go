@@ -162,7 +162,7 @@ func (s *status) gap(own *store.Manifest, loading bool) string {
 func (g *Group) showView(gap string, replaced []string) {
 	s := &g.status
 	v := &View{Index: s.snapshot, Versions: map[string]uint64{}, Gap: gap, Warnings: warnings(s.held), held: s.held, group: g}
-	for _, owner := range slices.Concat(replaced, slices.Collect(maps.Keys(s.roster.Retired))) {
+	for _, owner := range slices.Concat(replaced, s.retired) {
 		v.Versions[owner] = math.MaxUint64
 	}
 	for owner, m := range s.held {

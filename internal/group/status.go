@@ -1,6 +1,7 @@
 package group
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -18,12 +19,13 @@ type status struct {
 	snapshot  *index.Snapshot // nil once closed
 	held      replica.Manifests
 	roster    replica.Roster
-	reviewed  bool  // a roster has been acted on
-	founded   bool  // the slice is known to have had an owner
-	unindexed bool  // the index may differ from the manifests
-	unsaved   error // why the files lag behind memory
-	stalled   int   // readers waiting for the store to take their text
-	stall     error // why
+	retired   []string // ids that were owners in an earlier roster, as they may still be in an asker's
+	reviewed  bool     // a roster has been acted on
+	founded   bool     // the slice is known to have had an owner
+	unindexed bool     // the index may differ from the manifests
+	unsaved   error    // why the files lag behind memory
+	stalled   int      // readers waiting for the store to take their text
+	stall     error    // why
 }
 
 func (g *Group) update(change func(*status)) {
@@ -57,7 +59,13 @@ func (g *Group) withdraw() {
 }
 
 func (g *Group) setRoster(roster replica.Roster) {
-	g.update(func(s *status) { s.roster = roster })
+	g.update(func(s *status) {
+		for _, owner := range s.roster.Owners() {
+			s.retired = append(s.retired, owner.ID)
+		}
+		s.retired = slices.DeleteFunc(s.retired, func(id string) bool { return !roster.Retired[id] })
+		s.roster = roster
+	})
 }
 
 // setReviewed reports whether it is news that the slice is founded.
