@@ -22,6 +22,7 @@ paths:
           description: The most hits to return. 0 is all of them, and is refused if they are more than 1000.
         - { name: offset, in: query, schema: { type: integer, minimum: 0, maximum: 100000, default: 0 }, description: Hits to skip. }
         - $ref: "#/components/parameters/stem"
+        - { name: snippets, in: query, schema: { type: integer, minimum: 0, maximum: 10, default: 0 }, description: The most snippets for each hit. 0 is 2. }
         - { name: facets, in: query, schema: { type: boolean, default: false }, description: Also count the matches by group and extension. }
       responses:
         "200":

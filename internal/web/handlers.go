@@ -14,12 +14,13 @@ import (
 func (s *Server) search(w http.ResponseWriter, r *http.Request, scope search.Scope) error {
 	p := paramsOf(r)
 	request := search.Request{
-		Query:  p.values.Get("q"),
-		Stem:   p.boolean("stem"),
-		Facets: p.boolean("facets"),
-		Limit:  int(p.number("limit", search.DefaultLimit, maxLimit)),
-		Offset: int(p.number("offset", 0, maxOffset)),
-		Scope:  scope,
+		Query:    p.values.Get("q"),
+		Stem:     p.boolean("stem"),
+		Facets:   p.boolean("facets"),
+		Limit:    int(p.number("limit", search.DefaultLimit, maxLimit)),
+		Offset:   int(p.number("offset", 0, maxOffset)),
+		Snippets: int(p.number("snippets", 0, search.MaxSnippets)),
+		Scope:    scope,
 	}
 	if p.err != nil {
 		return p.err

@@ -17,14 +17,14 @@ func TestParametersAndScopeReachTheBackend(t *testing.T) {
 	backend := &fakeBackend{}
 	f := serve(t, backend)
 	f.get("/api/search?q=fee&limit=&offset=&stem=", f.all)
-	f.get("/api/search?q=%22late+fee%22&limit=5&offset=20&stem=1&facets=true", f.legal)
+	f.get("/api/search?q=%22late+fee%22&limit=5&offset=20&stem=1&facets=true&snippets=1", f.legal)
 	f.get("/api/documents/0a?q=fee&stem=true&offset=7&length=99&match=2", f.legal)
 
 	searches, shows := backend.asked()
 	legal := search.Scope{"legal"}
 	if want := []search.Request{
 		{Query: "fee", Limit: 10},
-		{Query: `"late fee"`, Limit: 5, Offset: 20, Stem: true, Facets: true, Scope: legal},
+		{Query: `"late fee"`, Limit: 5, Offset: 20, Stem: true, Facets: true, Snippets: 1, Scope: legal},
 	}; !reflect.DeepEqual(searches, want) {
 		t.Errorf("searches %+v, want %+v", searches, want)
 	}

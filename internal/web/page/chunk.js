@@ -34,7 +34,8 @@ export function chunkOf(window, until = Infinity) {
     const mark = element.appendChild(el("mark"));
     appendPages(mark, Math.min(match.end, end));
     appendText(mark, Math.min(match.end, end));
-    marks.set(match.number, { match, mark });
+    const name = window.pages.find(({ number }) => number === match.page)?.name;
+    marks.set(match.number, { match: { ...match, page_name: name }, mark });
   }
   appendPages(element, end);
   appendText(element, end);

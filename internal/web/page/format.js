@@ -32,3 +32,15 @@ export function splitPath(path) {
   const dot = name.lastIndexOf(".");
   return { folder: path.slice(0, path.length - name.length), name, extension: dot > 0 ? name.slice(dot + 1) : "" };
 }
+
+const KINDS = {
+  pdf: /^pdf$/i,
+  prose: /^(docx?|odt|rtf|epub)$/i,
+  sheet: /^(xlsx?|ods|csv|tsv)$/i,
+  slides: /^(pptx?|odp)$/i,
+  text: /^(txt|md|html?|)$/i,
+  mail: /^(eml|mbox)$/i,
+};
+
+/** The family of a file, which picks its badge and its type face. */
+export const kindOf = (path) => Object.keys(KINDS).find((kind) => KINDS[kind].test(splitPath(path).extension)) ?? "code";

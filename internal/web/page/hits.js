@@ -1,7 +1,7 @@
 // Draws one page of hits.
 
 import { el } from "./dom.js";
-import { date, number, place, splitPath } from "./format.js";
+import { date, kindOf, number, place, splitPath } from "./format.js";
 import { locations } from "./locations.js";
 import * as route from "./route.js";
 
@@ -9,14 +9,6 @@ export const PAGE_SIZE = 10;
 
 /** Marks a step in history as "opened from the hits", so that closing the document can go back. */
 export const FROM_HITS = "from-hits";
-
-const KINDS = {
-  pdf: /^pdf$/i,
-  prose: /^(docx?|odt|rtf|epub)$/i,
-  sheet: /^(xlsx?|ods|csv|tsv)$/i,
-  slides: /^(pptx?|odp)$/i,
-  mail: /^(eml|mbox)$/i,
-};
 
 export function hitList(result, state) {
   return [el("ol.hits", result.hits.map(hit)), pager(result.total, state.page)];
@@ -31,7 +23,7 @@ export function title(path) {
 function hit(found) {
   const open = (at) => route.link({ doc: found.id, at }, { note: FROM_HITS });
   return el("li.hit",
-    badge(splitPath(found.path).extension),
+    badge(found.path),
     el("div.body",
       el("div.heading",
         el("h3", el("a.open", open(found.snippets[0]?.offset ?? 0), title(found.path))),
@@ -47,9 +39,9 @@ function hit(found) {
     ));
 }
 
-function badge(extension) {
-  const kind = Object.keys(KINDS).find((name) => KINDS[name].test(extension)) ?? "plain";
-  return el(`span.badge.${kind}`, { ariaHidden: "true" }, extension && extension.length <= 4 ? extension : "file");
+function badge(path) {
+  const { extension } = splitPath(path);
+  return el(`span.badge.${kindOf(path)}`, { ariaHidden: "true" }, extension && extension.length <= 4 ? extension : "file");
 }
 
 function pager(total, page) {

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { byId, el, fill, notice } from "./dom.js";
 import { Excerpt } from "./excerpt.js";
-import { number, place, plural, sentence, size } from "./format.js";
+import { kindOf, number, place, plural, sentence, size } from "./format.js";
 import { FROM_HITS, title } from "./hits.js";
 import { locations } from "./locations.js";
 import * as route from "./route.js";
@@ -73,6 +73,7 @@ function enqueue(move) {
 
 async function begin(doc, at) {
   const facts = (doc.facts = await doc.excerpt.showOffset(at));
+  byId("viewer-text").className = kindOf(facts.path);
   fill(byId("viewer-title"), title(facts.path));
   fill(byId("viewer-locations"), locations(facts.locations));
   fill(byId("viewer-size"), `${size(facts.size)} of text`);
