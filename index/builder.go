@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"peersearch/index/internal/kernel"
 	"peersearch/index/query"
 	"peersearch/index/text"
 )
@@ -17,11 +18,11 @@ type builder struct {
 	stream     []uint32 // the spelling at each position
 	order      []uint64 // for each document, when the batch was given it
 	marks      []mark
-	spans      [1024]text.Span
+	spans      [spanBatch]text.Span
 
 	sorted, spare []keyed
 	wordOf        []uint32 // by spelling; 0 is the gap, and words count from 1
-	spellingOf    []uint32 // by word: one of its spellings
+	words         wordList // in order
 	wordCounts    []uint32
 	inverter      inverter
 	writer        writer
@@ -62,10 +63,7 @@ func (b *builder) addWords(content []byte) (count uint32) {
 		if len(spans) == 0 {
 			return count
 		}
-		if len(b.stream)+len(spans) > cap(b.stream) {
-			// append's small steps would copy a large stream many times.
-			b.stream = slices.Grow(b.stream, max(len(b.stream), len(spans)))
-		}
+		b.makeRoom(len(spans), (len(content)-from)/4)
 		start := len(b.stream)
 		b.stream = b.stream[:start+len(spans)]
 		b.vocabulary.numberAll(content, spans, b.stream[start:])
@@ -77,6 +75,19 @@ func (b *builder) addWords(content []byte) (count uint32) {
 		}
 		count += uint32(len(spans))
 		from = int(spans[len(spans)-1].End)
+	}
+}
+
+// makeRoom grows the stream in few steps, since append's many would each leave
+// a copy behind. Pages that stay unused cost nothing.
+func (b *builder) makeRoom(words, expected int) {
+	const spare = 64 // for gaps
+	switch full := b.writer.limits.builderPositions; {
+	case len(b.stream)+words+spare <= cap(b.stream):
+	case len(b.stream) > full/16:
+		b.stream = slices.Grow(b.stream, words+spare+expected+max(full+full/8-len(b.stream), 0))
+	default:
+		b.stream = slices.Grow(b.stream, words+spare+len(b.stream))
 	}
 }
 
@@ -98,15 +109,20 @@ func (b *builder) invert() {
 		b.sorted[i].value = uint32(i + 1)
 	}
 	folded.sortWords(b.sorted, b.spare, 0)
-	b.wordOf, b.spellingOf = zeroed(b.wordOf, len(folded.ends)), b.spellingOf[:0]
+	b.wordOf, b.words = zeroed(b.wordOf, len(folded.ends)), wordList{b.words.bytes[:0], b.words.ends[:0]}
+	var previous []byte
 	for i, item := range b.sorted {
-		if i == 0 || !bytes.Equal(folded.at(item.value), folded.at(b.sorted[i-1].value)) {
-			b.spellingOf = append(b.spellingOf, item.value)
+		if ahead := i + 8; ahead < len(b.sorted) {
+			kernel.Prefetch(folded.at(b.sorted[ahead].value), 1)
 		}
-		b.wordOf[item.value] = uint32(len(b.spellingOf))
+		if word := folded.at(item.value); i == 0 || !bytes.Equal(word, previous) {
+			b.words.bytes, previous = append(b.words.bytes, word...), word
+			b.words.ends = append(b.words.ends, uint32(len(b.words.bytes)))
+		}
+		b.wordOf[item.value] = uint32(len(b.words.ends))
 	}
 
-	b.inverter.reset(len(b.spellingOf) + 1)
+	b.inverter.reset(len(b.words.ends) + 1)
 	stream, wordOf := b.stream, b.wordOf
 	for i, spelling := range stream {
 		stream[i] = wordOf[spelling]
@@ -115,11 +131,12 @@ func (b *builder) invert() {
 	b.wordCounts = append(b.wordCounts[:0], b.inverter.ends[1:]...)
 	b.inverter.allocate()
 	b.inverter.placeInOrder(stream)
+	b.writer.pairs.positions = stream // It has served, and is large enough.
 }
 
 func (b *builder) documents() *docTable { return &b.table }
 func (b *builder) counts() []uint32     { return b.wordCounts }
 
 func (b *builder) word(number int) ([]byte, []uint32) {
-	return b.vocabulary.folded.at(b.spellingOf[number]), b.inverter.positionsOf(number + 1)
+	return b.words.at(uint32(number)), b.inverter.positionsOf(number + 1)
 }
