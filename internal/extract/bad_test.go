@@ -48,6 +48,7 @@ func TestBadFilesGetAReason(t *testing.T) {
 		{"scan.rtf", []byte(`{\rtf1{\pict 00}}`), "only images"},
 		{"old.doc", []byte(compoundFile), "save it as DOCX"},
 		{"files.zip", sample.Zip(map[string]string{"a.txt": "text"}), "a zip archive"},
+		{"files.tar.gz", sample.Gzip(append([]byte(strings.Repeat("\x00", 257)+"ustar"), make([]byte, 5<<20)...)), "a tar archive"},
 		{"locked.docx", []byte(compoundFile + strings.Join(strings.Split("EncryptedPackage", ""), "\x00")), "needs a password"},
 		{"locked.odt", sample.Zip(map[string]string{"META-INF/manifest.xml": "<manifest:encryption-data/>"}), "needs a password"},
 		{"locked.epub", sample.Zip(epub), "rights management"},

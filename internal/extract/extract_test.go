@@ -145,6 +145,8 @@ func TestFlawedTextKeepsItsWords(t *testing.T) {
 	expect(t, "cut.txt", []byte("оплачен\xd0"), "оплачен\uFFFD")
 	expect(t, "crash.log", []byte("before"+strings.Repeat("\x00", 1<<16)+"after"), "before after")
 	expect(t, "rotated.log", []byte(strings.Repeat("\x00", 1<<16)+"after rotation"), "after rotation")
+	expect(t, "colour.log", []byte("\x1b[1;31mERROR\x1b[0m: disk \x1b[Kfull\x1b["), "ERROR: disk full")
+	expect(t, "fields.log", []byte("a\x01b\x01c\x01d"), "a\x01b\x01c\x01d")
 	expect(t, "empty.txt", nil, "")
 	expect(t, "joined.gz", slices.Concat(sample.Gzip([]byte("one ")), sample.Gzip([]byte("two")), make([]byte, 512)), "one two")
 	if doc := read(t, "mac.txt", []byte("a\rb\r")); string(doc.Text) != "a\nb\n" {

@@ -2,10 +2,6 @@ package extract
 
 import (
 	"bytes"
-	"encoding/binary"
-	"io"
-
-	"github.com/klauspost/compress/gzip"
 
 	"peersearch/internal/extract/charset"
 	"peersearch/internal/extract/htmltext"
@@ -43,7 +39,7 @@ func (e *Extractor) read(budget *output.Budget, name string, data []byte, depth 
 		return rtf.Read(budget, data)
 	case starts("!BDN") && bytes.IndexByte(head, 0) >= 0:
 		return Document{}, output.Refuse("unsupported format: an Outlook data file; export it as mbox or EML")
-	case len(head) > 263 && string(head[257:262]) == "ustar" && head[256] == 0:
+	case isTar(head):
 		return Document{}, output.Refuse("unsupported format: a tar archive; unpack it")
 	case kind == kindPDF, kind == kindZipped:
 		if len(data) == 0 {
@@ -64,38 +60,25 @@ func plainText(budget *output.Budget, data []byte) (Document, error) {
 	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte{'\r'}, []byte{'\n'})
 	}
-	return Document{Text: text}, err
+	return Document{Text: withoutColours(text)}, err
 }
 
-func gunzip(budget *output.Budget, data []byte) ([]byte, error) {
-	source := bytes.NewReader(data)
-	stream, err := gzip.NewReader(source)
-	if err != nil {
-		return nil, err
+// withoutColours drops a log's terminal escape sequences, whose last letter would join the next word.
+func withoutColours(text []byte) []byte {
+	before, after, found := bytes.Cut(text, []byte("\x1b["))
+	if !found {
+		return text
 	}
-	// The trailer's size is only a hint: a cut file has noise there.
-	size := min(uint64(binary.LittleEndian.Uint32(data[len(data)-4:])), 20*uint64(len(data)))
-	unpacked, err := budget.ReadAll(&members{stream, source}, int(min(size, 256<<20)))
-	if tooMuch := budget.Unpack(uint64(len(unpacked))); tooMuch != nil {
-		return nil, tooMuch
-	}
-	return unpacked, err
-}
-
-// members reads a gzip file's members in turn and, as gzip does, ignores padding after the last.
-type members struct {
-	stream *gzip.Reader
-	source *bytes.Reader
-}
-
-func (m *members) Read(p []byte) (int, error) {
-	m.stream.Multistream(false)
-	n, err := m.stream.Read(p)
-	if err == io.EOF {
-		if next, end := m.source.ReadByte(); end == nil && next != 0 {
-			_ = m.source.UnreadByte()
-			err = m.stream.Reset(m.source)
+	clean := append(make([]byte, 0, len(text)), before...)
+	for found {
+		after = bytes.TrimLeft(after, "0123456789;:?")
+		if len(after) > 0 && after[0] >= '@' && after[0] <= '~' {
+			after = after[1:]
 		}
+		before, after, found = bytes.Cut(after, []byte("\x1b["))
+		clean = append(clean, before...)
 	}
-	return n, err
+	return clean
 }
+
+func isTar(head []byte) bool { return len(head) > 262 && string(head[256:262]) == "\x00ustar" }

@@ -44,11 +44,13 @@ func encodingOf(data []byte, label string) (encoding.Encoding, error) {
 	if enc := unicodeForm(data); enc != nil {
 		return enc, nil
 	}
-	if err := RefuseBinary(data); err != nil {
-		return nil, err
+	valid := utf8.Valid(data)
+	// Some logs and exports part their fields with control characters.
+	if isBinary(data) && (!valid || bytes.IndexByte(data, 0) >= 0) {
+		return nil, refuseBinary(data)
 	}
 	declared := Named(label)
-	if utf8.Valid(data) {
+	if valid {
 		if declared != nil && strings.Contains(label, "2022") { // seven bits, so also valid UTF-8
 			return declared, nil
 		}
@@ -108,11 +110,7 @@ func unicodeForm(data []byte) encoding.Encoding {
 	return enc
 }
 
-// RefuseBinary returns a verdict if the start of data is not text in any encoding.
-func RefuseBinary(data []byte) error {
-	if !isBinary(data) || unicodeForm(data) != nil {
-		return nil
-	}
+func refuseBinary(data []byte) error {
 	mediaType, _, _ := strings.Cut(http.DetectContentType(data), ";")
 	switch class, _, _ := strings.Cut(mediaType, "/"); {
 	case class == "image":

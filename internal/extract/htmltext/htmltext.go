@@ -15,6 +15,9 @@ import (
 	"peersearch/internal/extract/output"
 )
 
+// maxToken bounds one tag or run of text: the tokenizer keeps a record of each attribute.
+const maxToken = 64 << 20
+
 // Detect reports whether a file's first bytes are HTML.
 func Detect(head []byte) bool {
 	return strings.HasPrefix(http.DetectContentType(bytes.TrimPrefix(head, []byte("\uFEFF"))), "text/html") ||
@@ -33,10 +36,13 @@ func Read(budget *output.Budget, data []byte, label string) (output.Document, er
 	p := page{out: output.NewBuilder(budget)}
 	// A tokenizer, unlike a tree, needs neither memory nor time for deep nesting.
 	tokens := html.NewTokenizer(budget.Watch(bytes.NewReader(data)))
+	tokens.SetMaxBuf(maxToken)
 	for {
 		switch kind := tokens.Next(); kind {
 		case html.ErrorToken:
-			if err := tokens.Err(); !errors.Is(err, io.EOF) {
+			if err := tokens.Err(); errors.Is(err, html.ErrBufferExceeded) {
+				return output.Document{}, output.Refuse("too large: a single HTML tag or run of text of more than %d MB", maxToken>>20)
+			} else if !errors.Is(err, io.EOF) {
 				return output.Document{}, output.Damaged("HTML", err)
 			}
 			return p.out.Document()

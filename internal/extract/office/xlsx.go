@@ -170,7 +170,12 @@ func (w *workbook) appendValue(dst, value []byte, cellType string, style int) []
 			w.budget.Stop(output.Refuse("damaged Office file: a cell refers to text that is missing"))
 			return dst
 		}
-		return append(dst, w.shared[w.ends[i]:w.ends[i+1]]...)
+		text := w.shared[w.ends[i]:w.ends[i+1]]
+		// Many references to a long string are a kind of compression.
+		if len(text) > 1024 && w.budget.Unpack(uint64(len(text))) != nil {
+			return dst
+		}
+		return append(dst, text...)
 	case "b":
 		if isOn(value, false) {
 			return append(dst, "TRUE"...)

@@ -106,9 +106,12 @@ func (b *Budget) Pause() (resume func()) {
 	return func() { b.deadline = b.deadline.Add(time.Since(start)) }
 }
 
+// Room returns how many more bytes may be held.
+func (b *Budget) Room() int { return b.limits.Held - b.held }
+
 // Hold accounts for n bytes that are about to be allocated.
 func (b *Budget) Hold(n int) error {
-	if n > b.limits.Held-b.held {
+	if n > b.Room() {
 		b.Stop(Refuse("too large: its text and parts take more than %d MB", b.limits.Held>>20))
 	}
 	if b.err != nil {

@@ -78,7 +78,7 @@ func (b *Builder) room(n int) bool {
 func (b *Builder) grow(n int) bool {
 	text := b.doc.Text
 	need := len(text) + n - cap(text)
-	more := max(need, min(max(cap(text), 256), b.budget.limits.Held-b.budget.held))
+	more := max(need, min(max(cap(text), 256), b.budget.Room()))
 	if b.budget.Hold(more) != nil {
 		return false
 	}

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/edsrzf/mmap-go"
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/webassembly"
@@ -35,7 +36,6 @@ func RunWorkerIfAsked() {
 	}
 	// Ctrl-C reaches the whole process group, but the parent decides when to stop.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	debug.SetMemoryLimit(maxMemory)
 	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0))) // one to notice the parent's end
 	files := make(chan []byte)
 	go receive(files)
@@ -110,8 +110,9 @@ func withCache[T any](cacheDir string, compile func(wazero.RuntimeConfig) (T, er
 }
 
 func compile(config wazero.RuntimeConfig) (pdfium.Pool, error) {
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
 	return webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+		Context:  experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(reserve)),
 		MaxIdle:  1,
 		MaxTotal: 1,
 		// Without this, the sandbox could read the whole file system.
@@ -121,3 +122,19 @@ func compile(config wazero.RuntimeConfig) (pdfium.Pool, error) {
 		Stderr:        io.Discard,
 	})
 }
+
+// reserved is a sandbox's memory at its largest. Only the pages in use are
+// real, and it grows without the copies that a Go slice would need.
+type reserved mmap.MMap
+
+func reserve(_, most uint64) experimental.LinearMemory {
+	region, err := mmap.MapRegion(nil, int(most), mmap.COPY, mmap.ANON, 0)
+	if err != nil {
+		os.Exit(1) // the parent reports an error that is worth a retry
+	}
+	return reserved(region)
+}
+
+func (r reserved) Reallocate(size uint64) []byte { return r[:size] }
+
+func (r reserved) Free() { _ = (*mmap.MMap)(&r).Unmap() }

@@ -83,17 +83,18 @@ func (s *Scanner) Next() bool {
 	}
 	for s.err == nil {
 		s.Kind = 0
-		if n := s.token(s.unread); n > 0 {
+		switch n := s.token(s.unread); {
+		case n > 0:
 			s.unread = s.unread[n:]
 			if s.Kind != 0 {
 				return s.err == nil
 			}
-		} else if !s.eof {
+		case !s.eof:
 			s.fill()
-		} else if s.depth > 0 || bytes.HasPrefix(s.unread, []byte("<")) {
+		case s.depth > 0 || bytes.HasPrefix(s.unread, []byte("<")):
 			s.err = errUnbalanced
-		} else {
-			break
+		default:
+			return false
 		}
 	}
 	return false

@@ -2,6 +2,7 @@ package xmlscan
 
 import (
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -32,7 +33,7 @@ func decoded(t *testing.T, doc string) string {
 	var trace strings.Builder
 	for d := xml.NewDecoder(strings.NewReader(doc)); ; {
 		token, err := d.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return trace.String()
 		} else if err != nil {
 			t.Fatal(err)
