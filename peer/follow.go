@@ -44,7 +44,7 @@ type follower struct {
 	superseded map[string]time.Time // by id, since when; only follow touches it
 }
 
-func (f *follower) init() {
+func (f *follower) initFollower() {
 	f.pokes = make(chan struct{}, 1)
 	f.holdings, f.remotes, f.awaited = map[sliceKey]*holding{}, map[wire.Target]*search.Remote{}, map[string]bool{}
 }

@@ -59,7 +59,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		n.notify = func(string) {}
 	}
 	n.running, n.stop = context.WithCancel(context.Background())
-	n.follower.init()
+	n.initFollower()
 	if err := n.start(ctx, &config); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}

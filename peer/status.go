@@ -73,7 +73,7 @@ func (h *holding) report(status *Status) {
 	status.Documents += state.Documents
 	status.Progress.Done += state.Done
 	status.Progress.Total += state.Total
-	if state.Gap != "" && state.Total == 0 {
+	if state.Gap != "" && status.Joined {
 		status.Problems = append(status.Problems, h.key.String()+": "+state.Gap)
 	}
 	for _, folder := range state.Folders {

@@ -76,7 +76,7 @@ type fakePeer struct {
 	before hook
 }
 
-func (p *fakePeer) hold(docs files) *fakeView {
+func (p *fakePeer) hold(docs files) {
 	x, err := index.Open("", index.Options{NoMerging: true})
 	must(p.t, err)
 	view := &fakeView{node: p.name, texts: map[index.ID]string{}}
@@ -90,7 +90,6 @@ func (p *fakePeer) hold(docs files) *fakeView {
 	view.snapshot = x.Snapshot()
 	must(p.t, x.Close())
 	p.view.Store(view)
-	return view
 }
 
 func (p *fakePeer) call(ctx context.Context, ask *Ask) (*Reply, error) {

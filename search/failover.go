@@ -201,15 +201,17 @@ func (c *call) race(ctx context.Context, members []*Member) outcome {
 }
 
 // awaitHedge returns once the call has ended or may be doubled. A member that keeps answering
-// others is only loaded, and doubling its calls takes budget. One that has answered nobody for a
-// whole delay may be frozen, and no budget stands in the way of leaving it.
+// others is only loaded, and doubling its calls takes budget. One that has answered nobody for
+// longer than its calls take may be frozen, and no budget stands in the way of leaving it.
 func (c *call) awaitHedge(ctx context.Context, remote *Remote, replies uint64, delay time.Duration) {
-	for {
-		latest := remote.replies.Load()
-		if latest == replies || c.run.budget.spend() {
+	usual := time.Duration(remote.latency.Load())
+	for silence := delay; ; silence += delay {
+		if latest := remote.replies.Load(); latest != replies {
+			replies, silence = latest, 0
+		}
+		if silence > usual || c.run.budget.spend() {
 			return
 		}
-		replies = latest
 		select {
 		case <-ctx.Done():
 			return

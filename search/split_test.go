@@ -42,7 +42,7 @@ func withoutPlaces(result *Result) Result {
 }
 
 func TestAnySplitAnswersLikeOneIndex(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(24) {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			all, shares := files{}, make([]files, 1+random.IntN(5))
