@@ -38,6 +38,7 @@ type Part struct {
 // Parts lists the whole benchmark.
 func Parts() []Part {
 	return []Part{
+		{"prepare", "make the corpora, the rivals and their indexes, and time nothing", (*run).prepare},
 		{"queries", "each class of query on prose, against Tantivy and Lucene", (*run).proseQueries},
 		{"indexing", "indexing prose against Tantivy; memory; peer search from start to exit", (*run).indexing},
 		{"cluster", "four peers over HTTP against four OpenSearch nodes", (*run).cluster},

@@ -31,15 +31,11 @@ type clusterFigures struct {
 }
 
 func (r *run) cluster(ctx context.Context) error {
-	c, classes, err := r.proseWithQueries(ctx)
+	c, classes, err := r.corpusWithQueries(ctx, prose)
 	if err != nil {
 		return err
 	}
-	documents, err := r.documents(ctx, c, passages)
-	if err != nil {
-		return err
-	}
-	halves, err := r.generated(ctx, c.name+"/halves", "halves", documents)
+	halves, err := r.halves(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -55,7 +51,7 @@ func (r *run) cluster(ctx context.Context) error {
 		ours.report(card)
 		return ours.wholeWhenFrozen()
 	}
-	if err := r.measureOpenSearch(ctx, c, documents, queries, &theirs); err != nil {
+	if err := r.measureOpenSearch(ctx, c, queries, &theirs); err != nil {
 		ours.report(card)
 		return err
 	}
@@ -108,14 +104,32 @@ func (r *run) measurePeers(ctx context.Context, cluster *testcluster.Cluster, ha
 	return nil
 }
 
-func (r *run) measureOpenSearch(ctx context.Context, c corpus, documents string, queries []string, f *clusterFigures) error {
-	prefix, err := r.conda(ctx)
+// halves returns a folder in which 0 and 1 each hold every second passage as a file.
+func (r *run) halves(ctx context.Context, c corpus) (string, error) {
+	documents, err := r.documents(ctx, c, passages)
 	if err != nil {
-		return err
+		return "", err
 	}
-	dir, err := r.cached("indexes/opensearch-"+c.name, func(dir string) error {
+	return r.generated(ctx, c.name+"/halves", "halves", documents)
+}
+
+// openSearchData returns the installation, and the folder of a stopped cluster that holds the passages.
+func (r *run) openSearchData(ctx context.Context, c corpus) (prefix, dir string, err error) {
+	if prefix, err = r.conda(ctx); err != nil {
+		return "", "", err
+	}
+	documents, err := r.documents(ctx, c, passages)
+	if err != nil {
+		return "", "", err
+	}
+	dir, err = r.cached("indexes/opensearch-"+c.name, func(dir string) error {
 		return withOpenSearch(ctx, prefix, dir, func(nodes []*openSearchNode) error { return nodes[0].fill(ctx, documents) })
 	})
+	return prefix, dir, err
+}
+
+func (r *run) measureOpenSearch(ctx context.Context, c corpus, queries []string, f *clusterFigures) error {
+	prefix, dir, err := r.openSearchData(ctx, c)
 	if err != nil {
 		return err
 	}

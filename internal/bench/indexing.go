@@ -90,15 +90,7 @@ func (f *indexingFigures) scorecard() scorecard {
 
 // measureIndexing takes the best of some tries, from a warm page cache.
 func (r *run) measureIndexing(ctx context.Context, name string, tries int) (*indexingFigures, error) {
-	c, err := r.corpus(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	perClass := queriesPerClass
-	if name == source {
-		perClass = sourceQueriesPerClass
-	}
-	classes, _, err := r.queries(ctx, c, perClass)
+	c, classes, err := r.corpusWithQueries(ctx, name)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ type liveGroup struct {
 }
 
 func (r *run) live(ctx context.Context) error {
-	c, classes, err := r.proseWithQueries(ctx)
+	c, classes, err := r.corpusWithQueries(ctx, prose)
 	if err != nil {
 		return err
 	}

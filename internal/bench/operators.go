@@ -53,7 +53,7 @@ func operatorClasses(drawn []class) []class {
 }
 
 func (r *run) operators(ctx context.Context) error {
-	c, drawn, err := r.proseWithQueries(ctx)
+	c, drawn, err := r.corpusWithQueries(ctx, prose)
 	if err != nil {
 		return err
 	}

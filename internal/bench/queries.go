@@ -9,35 +9,21 @@ import (
 	"slices"
 )
 
-func (r *run) proseQueries(ctx context.Context) error {
-	return r.queryClasses(ctx, prose, queriesPerClass)
-}
+func (r *run) proseQueries(ctx context.Context) error  { return r.queryClasses(ctx, prose) }
+func (r *run) sourceQueries(ctx context.Context) error { return r.queryClasses(ctx, source) }
 
-// Queries on the source corpus take ten times as long, so there are fewer.
-const sourceQueriesPerClass = queriesPerClass / 5
-
-func (r *run) sourceQueries(ctx context.Context) error {
-	return r.queryClasses(ctx, source, sourceQueriesPerClass)
-}
-
-func (r *run) queryClasses(ctx context.Context, name string, perClass int) error {
+func (r *run) queryClasses(ctx context.Context, name string) error {
 	c, err := r.corpus(ctx, name)
 	if err != nil {
 		return err
 	}
-	classes, queries, err := r.queries(ctx, c, perClass)
+	classes, queries, err := r.queries(ctx, c)
 	if err != nil {
 		return err
 	}
-	var rivals []rival
-	if !r.Alone {
-		for _, build := range []func(context.Context) (rival, error){r.tantivy, r.lucene} {
-			v, err := build(ctx)
-			if err != nil {
-				return err
-			}
-			rivals = append(rivals, v)
-		}
+	rivals, err := r.libraries(ctx)
+	if err != nil {
+		return err
 	}
 	var errs []error
 	for _, cut := range []struct{ name, title string }{{passages, "passages"}, {wholeFiles, "files"}} {
@@ -47,7 +33,7 @@ func (r *run) queryClasses(ctx context.Context, name string, perClass int) error
 		}
 		var theirs [][]timing
 		for _, v := range rivals {
-			timings, err := r.rivalTimings(ctx, v, c.name+"-"+cut.name, documents, queries)
+			timings, err := r.rivalTimings(ctx, v, c, cut.name, queries)
 			if err != nil {
 				return err
 			}
@@ -127,7 +113,9 @@ func classTable(title string, fresh, served []timing, rivals [][]timing) *table 
 		t.add(ours.class, ours.mode, figure(tantivy), figure(lucene), figure(ours.micros), times(best/ours.micros),
 			figure(served[i].micros), times(best/served[i].micros), fmt.Sprintf("≥ %g×", target), verdict)
 	}
-	order := func(row []string) int { return slices.IndexFunc(fresh, func(t timing) bool { return t.class == row[0] }) }
+	order := func(row []string) int {
+		return slices.IndexFunc(fresh, func(t timing) bool { return t.class == row[0] })
+	}
 	slices.SortStableFunc(t.rows, func(a, b []string) int { return order(a) - order(b) })
 	return t
 }

@@ -63,16 +63,36 @@ func (r *run) conda(ctx context.Context) (string, error) {
 	return prefix, err
 }
 
-// rivalTimings times a rival on a corpus, whose index is kept.
-func (r *run) rivalTimings(ctx context.Context, v rival, indexName, documents, queries string) ([]timing, error) {
-	dir, err := r.cached(fmt.Sprintf("indexes/%s-%s", v.name, indexName), func(path string) error {
-		_, err := v.run(ctx, "index", documents, path)
-		return err
-	})
+// libraries returns Tantivy and Lucene, or nothing in a run alone.
+func (r *run) libraries(ctx context.Context) ([]rival, error) {
+	if r.Alone {
+		return nil, nil
+	}
+	tantivy, err := r.tantivy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r.logf("timing %s on %s", v.name, indexName)
+	lucene, err := r.lucene(ctx)
+	return []rival{tantivy, lucene}, err
+}
+
+func (r *run) rivalIndex(ctx context.Context, v rival, c corpus, cut string) (string, error) {
+	documents, err := r.documents(ctx, c, cut)
+	if err != nil {
+		return "", err
+	}
+	return r.cached(fmt.Sprintf("indexes/%s-%s-%s", v.name, c.name, cut), func(path string) error {
+		_, err := v.run(ctx, "index", documents, path)
+		return err
+	})
+}
+
+func (r *run) rivalTimings(ctx context.Context, v rival, c corpus, cut, queries string) ([]timing, error) {
+	dir, err := r.rivalIndex(ctx, v, c, cut)
+	if err != nil {
+		return nil, err
+	}
+	r.logf("timing %s on %s-%s", v.name, c.name, cut)
 	table, err := v.run(ctx, "search", dir, queries)
 	if err != nil {
 		return nil, err

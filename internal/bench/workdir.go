@@ -80,24 +80,29 @@ func (r *run) generated(ctx context.Context, name, verb string, args ...string) 
 
 // corpus is a folder of real files, and the place for what is derived from them.
 type corpus struct {
-	name, files string
+	name, files     string
+	queriesPerClass int
 }
 
-// The corpora, and which of their files a small run keeps.
+// The corpora.
 const (
 	prose  = "prose"
 	source = "source"
 )
 
-var sampleSteps = map[string]int{prose: 25, source: 100}
-
-func (r *run) corpus(ctx context.Context, name string) (corpus, error) {
-	files, err := r.generated(ctx, name+"/files", name)
-	if err != nil || !r.Small {
-		return corpus{name, files}, err
+func (r *run) corpus(ctx context.Context, name string) (c corpus, err error) {
+	c = corpus{name: name, queriesPerClass: 200}
+	sampleStep := 25
+	if name == source {
+		// Its queries take ten times as long.
+		c.queriesPerClass, sampleStep = 40, 100
 	}
-	files, err = r.generated(ctx, "small-"+name+"/files", "sample", files, strconv.Itoa(sampleSteps[name]))
-	return corpus{"small-" + name, files}, err
+	if c.files, err = r.generated(ctx, name+"/files", name); err != nil || !r.Small {
+		return c, err
+	}
+	c.name = "small-" + name
+	c.files, err = r.generated(ctx, c.name+"/files", "sample", c.files, strconv.Itoa(sampleStep))
+	return c, err
 }
 
 // The two ways in which a corpus is cut into documents.
@@ -110,15 +115,13 @@ func (r *run) documents(ctx context.Context, c corpus, cut string) (string, erro
 	return r.generated(ctx, c.name+"/"+cut+".jsonl", cut, c.files)
 }
 
-const queriesPerClass = 200
-
 // queries draws the run's queries, and returns them with their file.
-func (r *run) queries(ctx context.Context, c corpus, perClass int) ([]class, string, error) {
+func (r *run) queries(ctx context.Context, c corpus) ([]class, string, error) {
 	short, err := r.documents(ctx, c, passages)
 	if err != nil {
 		return nil, "", err
 	}
-	perClass = scaled(r, perClass)
+	perClass := scaled(r, c.queriesPerClass)
 	name := fmt.Sprintf("%s/queries-seed%d-%d.tsv", c.name, r.Seed, perClass)
 	path, err := r.generated(ctx, name, "queries", short, strconv.Itoa(r.Seed), strconv.Itoa(perClass))
 	if err != nil {
@@ -128,13 +131,12 @@ func (r *run) queries(ctx context.Context, c corpus, perClass int) ([]class, str
 	return classes, path, err
 }
 
-// proseWithQueries is what most parts start from.
-func (r *run) proseWithQueries(ctx context.Context) (corpus, []class, error) {
-	c, err := r.corpus(ctx, prose)
+func (r *run) corpusWithQueries(ctx context.Context, name string) (corpus, []class, error) {
+	c, err := r.corpus(ctx, name)
 	if err != nil {
 		return corpus{}, nil, err
 	}
-	classes, _, err := r.queries(ctx, c, queriesPerClass)
+	classes, _, err := r.queries(ctx, c)
 	return c, classes, err
 }
 
