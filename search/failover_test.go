@@ -251,6 +251,33 @@ func TestOverloadIsRefusedAtOnce(t *testing.T) {
 	})
 }
 
+func TestLastingOverloadKeepsAnswersQuick(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCluster(t)
+		const cost = 10 * time.Millisecond
+		processor := make(chan struct{}, 1)
+		c.add("legal", "office", leases).before = func(ctx context.Context, _ int) error {
+			processor <- struct{}{}
+			defer func() { <-processor }()
+			return wait(ctx, cost)
+		}
+		var answered atomic.Int32
+		for i := range 10_000 {
+			go c.together(1, "late", func(result *Result, err error) {
+				if err == nil && i >= 6000 && result.TookMS < 2*float64(maxBacklog.Milliseconds()) {
+					answered.Add(1)
+				}
+			})
+			time.Sleep(cost / 10)
+		}
+		time.Sleep(2 * time.Second)
+		if answered.Load() < 380 {
+			t.Errorf("%d quick answers in a time that allows 400", answered.Load())
+		}
+		c.together(100, "late", func(_ *Result, err error) { equal(t, err, nil) })
+	})
+}
+
 func TestAnOverloadedMemberIsARefusalAndNoGap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCluster(t)

@@ -10,12 +10,8 @@ import (
 	"peersearch/index/query"
 )
 
-const (
-	// maxQueries bounds the queries under way on a peer. Most of them only wait for members.
-	maxQueries = 256
-	// A list of more than longList hits takes real memory, so only two run at once.
-	longList = 10_000
-)
+// A list of more than longList hits takes real memory, so only two are made at once.
+const longList = 10_000
 
 // Options configure a Searcher.
 type Options struct {
@@ -29,19 +25,20 @@ type Options struct {
 
 // Searcher asks the cluster. It is safe for concurrent use.
 type Searcher struct {
-	options  Options
-	budget   hedgeBudget
-	counters counters
+	options   Options
+	budget    hedgeBudget
+	counters  counters
+	queries   admission
+	longLists *gate
 	// work bounds index work, for this peer and others. The few goroutines that it leaves runnable
 	// cannot starve gossip.
-	queries, longLists, work *gate
+	work *gate
 }
 
 // New returns a Searcher.
 func New(options Options) *Searcher {
 	return &Searcher{
 		options:   options,
-		queries:   newGate(maxQueries, 0, 0),
 		longLists: newGate(2, 8, 10*time.Second),
 		work:      newGate(4*runtime.GOMAXPROCS(0), 2*maxQueries, 500*time.Millisecond),
 	}
@@ -65,10 +62,11 @@ func (s *Searcher) admit(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.queries.enter(ctx); err != nil {
+	ticket, err := s.queries.enter()
+	if err != nil {
 		return nil, err
 	}
-	defer s.queries.leave()
+	defer s.queries.leave(ticket)
 	// Most requests for all hits have few, so a list is taken for short until it proves long.
 	result, err := s.newRun(req, parsed).search(ctx, min(req.depth(), longList))
 	if errors.Is(err, errLongList) {

@@ -18,10 +18,11 @@ func (s *Searcher) Show(ctx context.Context, req DocumentRequest) (*Document, er
 	if err != nil {
 		return nil, err
 	}
-	if err := s.queries.enter(ctx); err != nil {
+	ticket, err := s.queries.enter()
+	if err != nil {
 		return nil, err
 	}
-	defer s.queries.leave()
+	defer s.queries.leave(ticket)
 	r := s.newRun(Request{Query: req.Query, Stem: req.Stem, Scope: req.Scope}, parsed)
 	defer r.close()
 
