@@ -16,6 +16,9 @@ import (
 )
 
 const (
+	// spareReaders keep the cores fed while others wait for a cold disk or a share.
+	spareReaders = 6
+
 	reopenPause  = time.Second
 	recoverPause = 500 * time.Millisecond
 )
@@ -100,7 +103,7 @@ func (w *watch) run() error {
 	}()
 	// One worker is kept for edits, so they wait for no import and no PDF.
 	workers.Go(func() { w.work(quickLane) })
-	for range runtime.GOMAXPROCS(0) {
+	for range runtime.GOMAXPROCS(0) + spareReaders {
 		workers.Go(func() { w.work(bulkLane) })
 	}
 	var tryRecovery <-chan time.Time
@@ -134,7 +137,8 @@ func (w *watch) options() folder.Options {
 		Exclude: config.Exclude, Hidden: config.Hidden, MaxFileSize: config.MaxFileSize, Private: config.Private,
 		Roots: config.Folders, Include: config.Shard.Holds, Volumes: volumes, Logger: w.g.log,
 		Known: func(yield func(string, folder.Stamp) bool) {
-			for row := range own.All() {
+			// Not own: the Folder keeps this function, and would keep that manifest.
+			for row := range w.g.manifests()[config.Self].All() {
 				if row.Extractor != extract.Version {
 					row.Stamp = 0
 				}

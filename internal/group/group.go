@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,6 +44,8 @@ type Group struct {
 	// Bytes in memory: of files, and of stored text. The holder of a file may
 	// need stored text, so they cannot share a budget.
 	reading, loading *semaphore.Weighted
+	// Files being extracted and tokenised. Edits do not wait for an import's turn.
+	bulkCores, quickCores *semaphore.Weighted
 
 	committed atomic.Pointer[replica.Manifests]
 	roster    atomic.Pointer[replica.Roster] // the latest given; nil before the first
@@ -102,9 +105,11 @@ func Open(config Config) (_ *Group, err error) {
 }
 
 func newGroup(config Config) *Group {
+	cores := int64(runtime.GOMAXPROCS(0))
 	g := &Group{
 		config: config, log: config.Logger, sources: map[uint32]source{},
 		reading: semaphore.NewWeighted(memoryBudget), loading: semaphore.NewWeighted(memoryBudget),
+		bulkCores: semaphore.NewWeighted(cores), quickCores: semaphore.NewWeighted(cores),
 		needReview: newSignal(), needRepair: newSignal(), needTidy: newSignal(), needTrim: newSignal(),
 	}
 	if g.log == nil {

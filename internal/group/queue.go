@@ -30,6 +30,7 @@ type batch struct {
 type job struct {
 	file      folder.File
 	batches   []*batch // that wait for it
+	lane      lane
 	started   bool
 	withdrawn atomic.Bool // the file was deleted
 	next      *job        // the file changed again during the reading
@@ -156,7 +157,7 @@ func (q *queue) take(ctx context.Context, last lane) *job {
 				j := q.lanes[l][0]
 				q.lanes[l][0], q.lanes[l] = nil, q.lanes[l][1:]
 				if !j.started {
-					j.started = true
+					j.started, j.lane = true, l
 					return j
 				}
 			}

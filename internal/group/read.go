@@ -55,6 +55,14 @@ func (w *watch) read(j *job) (gone bool) {
 
 // ingest finds or makes the text of a file's bytes, and stages its row.
 func (w *watch) ingest(j *job, unread store.Row, data []byte) {
+	cores := w.g.bulkCores
+	if j.lane == quickLane {
+		cores = w.g.quickCores
+	}
+	if cores.Acquire(w.ctx, 1) != nil {
+		return
+	}
+	defer cores.Release(1)
 	row := unread
 	row.Stamp, row.Content, row.HasText = uint64(j.file.Stamp), contentHash(row.Path, data), true
 	defer w.g.pins.hold(row)()
