@@ -80,10 +80,10 @@ func printMembers(out *terminal.Stream, cluster peer.Cluster) {
 
 func readiness(ready, behind bool) terminal.Span {
 	switch {
-	case !ready:
-		return warn("no")
 	case behind:
 		return warn("behind")
+	case !ready:
+		return warn("no")
 	}
 	return plain("yes")
 }

@@ -57,7 +57,7 @@ func printStatus(out *terminal.Stream, status peer.Status) {
 		row{dim("Documents"), plain(strconv.Itoa(status.Documents))},
 		row{dim("Memory"), plain(units.BytesSize(float64(status.MemoryBytes)))})
 	for _, problem := range status.Problems {
-		rows = append(rows, row{dim("Problem"), bad(problem)})
+		rows = append(rows, row{dim("Note"), warn(problem)})
 	}
 	out.Table("", rows)
 	if len(status.Skipped) > 0 {

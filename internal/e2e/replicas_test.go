@@ -6,12 +6,16 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"peersearch/internal/await"
 )
 
 func TestReplicaServesWithTheOwnerGone(t *testing.T) {
 	c := newCluster(t)
+	c.WithoutRaceDetector()
 	// Longer than one message, and with characters that a cut could split.
 	text := "first line\r\nthen a late fee\n" + strings.Repeat("договор 合同 📌"+strings.Repeat("·", 500)+"\n", 4500)
 	office, spare, dir := c.withReplica(files{"2024/lease.txt": text})
@@ -125,7 +129,9 @@ func TestReplicaThatMissedChangesSaysSo(t *testing.T) {
 	c.sees(hub, "spare", "alive")
 	c.lacks(spare, "lease", "legal")
 	c.lacks(hub, "lease", "legal")
-	c.prints(hub.Run("members"), "behind")
+	await.Until(t, "the members to show who is behind", func() bool {
+		return regexp.MustCompile(`(?m)^spare .* behind`).MatchString(hub.Run("members").Stdout)
+	})
 	c.Must(office.Restart())
 	c.Finds(spare, "lease", "a.txt", "b.txt")
 }

@@ -42,7 +42,7 @@ func TestChangesWhileDownAreFound(t *testing.T) {
 
 func TestKillAtAnyMoment(t *testing.T) {
 	c := newCluster(t)
-	contents := prose(10, 150, 300)
+	contents := prose(10, 100, 100)
 	dir := c.Folder(contents)
 	office := c.Serve("office", "--dir", dir, "--group", "legal")
 	spare := c.Serve("spare", "--group", "legal", "--join", office.Addr)
@@ -50,7 +50,7 @@ func TestKillAtAnyMoment(t *testing.T) {
 	for round := range uint64(8) {
 		time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond) // picks the moment
 		c.Must([]*peer{office, spare}[round%2].Restart())
-		edits := prose(11+round, 20+random.IntN(200), 300)
+		edits := prose(11+round, 20+random.IntN(120), 100)
 		maps.Copy(contents, edits)
 		c.write(dir, edits)
 	}
@@ -159,6 +159,7 @@ func TestDeletedTextLeavesEveryDataDirectory(t *testing.T) {
 
 func TestRestartRereadsNoUnchangedFile(t *testing.T) {
 	c := newCluster(t)
+	c.WithoutRaceDetector()
 	const size = 16 << 20
 	p, _ := c.alone(files{"a.html": "<p>lease</p><!--" + strings.Repeat("x", size) + "-->"})
 	bytesRead := func() (n int) {

@@ -202,7 +202,7 @@ func TestOddNamesWorkAndControlCharactersStayText(t *testing.T) {
 			t.Errorf("%q printed %q", command, out)
 		}
 	}
-	c.prints(office.Run("show", id), `\x1b[2J`, "terms")
+	c.prints(office.Run("show", id), `\x1b]0;title\x07`, "terms")
 }
 
 // The binary reads a PDF by running a copy of itself.
@@ -217,11 +217,8 @@ func TestPDFHitNamesItsPage(t *testing.T) {
 	dir := c.Folder(files{"lease.PDF": "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n" +
 		"2 0 obj<</Type/Pages/Kids[3 0 R 5 0 R]/Count 2>>endobj\n" +
 		page(3, "Rent is due monthly.") + page(5, "Then a late fee applies.") + "trailer<</Root 1 0 R>>\n%%EOF\n"})
-	p := c.Stopped("office")
-	var err error
-	p.Binary, err = testcluster.Binary() // the race detector makes the PDF reader take a minute to start
-	c.Must(err)
-	c.Must(p.Start("--dir", dir))
+	c.WithoutRaceDetector()
+	p := c.Serve("office", "--dir", dir)
 	c.Must(p.WaitIdle())
 	c.prints(p.Run("search", "late fee"), "office:"+dir+"/lease.PDF, page 2", "Then a late fee applies")
 }

@@ -166,3 +166,24 @@ func TestWaitOutlastsAFirstStart(t *testing.T) {
 		t.Errorf("after status --wait, the count is %q", got)
 	}
 }
+
+func TestReplacingTheKeyKeepsDocumentsAndEndsTokens(t *testing.T) {
+	c := newCluster(t)
+	office, spare, _ := c.withReplica(files{"a.txt": "lease"})
+	full, err := office.Token()
+	c.Must(err)
+	named := strings.TrimSpace(c.prints(office.Run("token", "new", "guests")))
+	c.Must(office.Stop())
+	c.Must(spare.Stop())
+
+	c.Must(os.Remove(c.KeyFile))
+	c.Must(office.Restart())
+	c.Must(spare.Restart())
+	c.Ready(office, spare)
+	c.Finds(spare, "lease", "a.txt")
+	for _, token := range []string{full, named} {
+		c.getUntil(office.URL+"/api/status", token, http.StatusUnauthorized)
+	}
+	renewed := strings.TrimSpace(c.prints(office.Run("token", "new", "guests")))
+	c.getUntil(spare.URL+"/api/status", renewed, http.StatusOK)
+}

@@ -87,7 +87,7 @@ func (c *Cluster) Add(name string) (*Peer, error) {
 		URL:     "http://" + loopback(port+httpOffset),
 		DataDir: filepath.Join(folder, "data"),
 		KeyFile: c.KeyFile,
-		Binary:  c.server,
+		binary:  c.server,
 		cluster: c,
 		folder:  folder,
 	}

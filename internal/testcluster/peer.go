@@ -30,11 +30,11 @@ type Peer struct {
 	URL     string   // the web page and API, as in "http://127.0.0.1:22001"
 	DataDir string   // if empty, --data-dir is left out
 	KeyFile string   // if empty, the peer uses the default under its own home folder
-	Binary  string   // the executable that serves
 	Prefix  []string // runs the peer and its client commands, as in {"ip", "netns", "exec", "a"}; must exec them
 	Env     []string // added to the environment of both
 
 	cluster *Cluster
+	binary  string // the executable that serves
 	folder  string
 	process atomic.Pointer[process]
 }
@@ -103,7 +103,7 @@ func (p *Peer) launch(args []string) (*process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	running := &process{cmd: p.command(p.Binary, args), exited: make(chan struct{})}
+	running := &process{cmd: p.command(p.binary, args), exited: make(chan struct{})}
 	running.cmd.Stdout, running.cmd.Stderr = log, log
 	dieWithParent(running.cmd)
 	started := make(chan error)

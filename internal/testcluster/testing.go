@@ -43,6 +43,10 @@ func ForTest(t TB) *Test {
 	return c
 }
 
+// WithoutRaceDetector makes the peers that are added from now on run the plain
+// binary. It is for tests whose large files would take minutes otherwise.
+func (c *Test) WithoutRaceDetector() { c.server = c.client }
+
 // Must fails the test on an error.
 func (c *Test) Must(err error) {
 	c.t.Helper()
