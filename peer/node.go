@@ -249,3 +249,9 @@ func (n *Node) Show(ctx context.Context, req search.DocumentRequest) (*search.Do
 
 // Counters returns the totals of this peer's searches.
 func (n *Node) Counters() search.Counters { return n.searcher.Counters() }
+
+// Traffic returns the bytes that this peer has exchanged with other peers and with clients.
+func (n *Node) Traffic() (sent, received uint64) {
+	served, called := n.members.Server().Traffic(), n.members.Client().Traffic()
+	return served.Sent + called.Sent, served.Received + called.Received
+}

@@ -76,6 +76,9 @@ func (h *holding) report(status *Status) {
 	if state.Gap != "" && status.Joined {
 		status.Problems = append(status.Problems, h.key.String()+": "+state.Gap)
 	}
+	if state.Unsaved != "" {
+		status.Problems = append(status.Problems, h.key.String()+": cannot write to the data directory: "+state.Unsaved)
+	}
 	for _, folder := range state.Folders {
 		status.Folders = append(status.Folders, Folder{Path: folder.Path, Online: folder.Online})
 		if !folder.Online && folder.Reason != "" {

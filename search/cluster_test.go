@@ -215,11 +215,11 @@ func (c *fakeCluster) find(text string) *Result {
 	return c.search(Request{Query: text, Limit: DefaultLimit})
 }
 
-// together runs n searches at once.
-func (c *fakeCluster) together(n int, text string, check func(*Result, error)) {
+// together runs n searches for "late" at once.
+func (c *fakeCluster) together(n int, check func(*Result, error)) {
 	var running sync.WaitGroup
 	for range n {
-		running.Go(func() { check(c.Search(c.t.Context(), Request{Query: text, Limit: DefaultLimit})) })
+		running.Go(func() { check(c.Search(c.t.Context(), Request{Query: "late", Limit: DefaultLimit})) })
 	}
 	running.Wait()
 }

@@ -160,9 +160,9 @@ func (c *call) race(ctx context.Context, members []*Member) outcome {
 		return c.askRemote(firstCtx, first)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	firstCtx, done := context.WithTimeout(ctx, c.timeout)
 	defer done()
+	defer cancel() // Before done, which a waiting hedge would take for the first member's failure.
 
 	c.run.budget.earn()
 	delay, replies := first.Remote.hedgeDelay()*c.patience, first.Remote.replies.Load()

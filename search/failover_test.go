@@ -114,7 +114,7 @@ func TestAnEmptyBudgetDoesNotHoldQueriesOnAFrozenMember(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, first, _ := threeRounds(t)
 		first.before = freezesFrom(1)
-		c.together(200, "late", func(result *Result, err error) {
+		c.together(200, func(result *Result, err error) {
 			if err != nil || !result.Complete || result.TookMS > 50 {
 				t.Errorf("got %+v, %v", result, err)
 			}
@@ -137,7 +137,7 @@ func TestLoadedMembersAreNotAskedTwiceAsOften(t *testing.T) {
 			if i == warmUp {
 				before = c.Counters().Hedges
 			}
-			go c.together(1, "late", func(result *Result, err error) {
+			go c.together(1, func(result *Result, err error) {
 				if err != nil || !result.Complete {
 					t.Errorf("got %+v, %v", result, err)
 				}
@@ -239,7 +239,7 @@ func TestOverloadIsRefusedAtOnce(t *testing.T) {
 		c.add("legal", "office", leases).before = func(ctx context.Context, _ int) error { return wait(ctx, time.Second) }
 		start := time.Now()
 		var refused atomic.Int32
-		c.together(10*maxQueries, "late", func(_ *Result, err error) {
+		c.together(10*maxQueries, func(_ *Result, err error) {
 			if errors.Is(err, ErrOverloaded) && time.Since(start) == 0 {
 				refused.Add(1)
 			} else if err != nil {
@@ -263,7 +263,7 @@ func TestLastingOverloadKeepsAnswersQuick(t *testing.T) {
 		}
 		var answered atomic.Int32
 		for i := range 10_000 {
-			go c.together(1, "late", func(result *Result, err error) {
+			go c.together(1, func(result *Result, err error) {
 				if err == nil && i >= 6000 && result.TookMS < 2*float64(maxBacklog.Milliseconds()) {
 					answered.Add(1)
 				}
@@ -274,7 +274,7 @@ func TestLastingOverloadKeepsAnswersQuick(t *testing.T) {
 		if answered.Load() < 380 {
 			t.Errorf("%d quick answers in a time that allows 400", answered.Load())
 		}
-		c.together(100, "late", func(_ *Result, err error) { equal(t, err, nil) })
+		c.together(100, func(_ *Result, err error) { equal(t, err, nil) })
 	})
 }
 
