@@ -101,10 +101,10 @@ func (w *watch) run() error {
 		_ = f.Close()
 		workers.Wait()
 	}()
-	// One worker is kept for edits, so they wait for no import and no PDF.
-	workers.Go(func() { w.work(quickLane) })
+	// One worker is kept for light files, so they wait for no PDF.
+	workers.Go(func() { w.work(true) })
 	for range runtime.GOMAXPROCS(0) + spareReaders {
-		workers.Go(func() { w.work(bulkLane) })
+		workers.Go(func() { w.work(false) })
 	}
 	var tryRecovery <-chan time.Time
 	for pause := recoverPause; ; {
@@ -222,8 +222,8 @@ func withNews(f store.Folder, news folder.Batch) store.Folder {
 	return f
 }
 
-func (w *watch) work(last lane) {
-	for j := w.queue.take(w.ctx, last); j != nil; j = w.queue.take(w.ctx, last) {
+func (w *watch) work(lightOnly bool) {
+	for j := w.queue.take(w.ctx, lightOnly); j != nil; j = w.queue.take(w.ctx, lightOnly) {
 		gone := w.read(j)
 		w.mu.Lock()
 		if gone && !j.withdrawn.Load() {

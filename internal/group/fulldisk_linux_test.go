@@ -38,6 +38,9 @@ func TestFullDisk(t *testing.T) {
 	late.start().until("say that it cannot copy", func() bool { return strings.Contains(late.g.State().Gap, "disk full") })
 	must(t, os.Remove(filepath.Join(dir, "b.txt")))
 	spare.shows("a.txt: one", "d.txt: four")
+	if state := office.g.State(); state.Unsaved == "" {
+		t.Errorf("no word of the failed write in %+v", state)
+	}
 	must(t, os.Rename(filepath.Join(elsewhere, "c.txt"), filepath.Join(dir, "c.txt")))
 	stalled := func() bool { s := office.g.State(); return s.Busy && strings.HasPrefix(s.Gap, "cannot store text") }
 	office.until("say that it cannot store", stalled)
@@ -47,6 +50,7 @@ func TestFullDisk(t *testing.T) {
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &room))
 	for _, n := range c.nodes {
 		n.shows("a.txt: one", "c.txt: three", "d.txt: four")
+		n.until("save what it could not", func() bool { return n.g.State().Unsaved == "" })
 	}
 	office.stop()
 	spare.stop()

@@ -44,8 +44,8 @@ type Group struct {
 	// Bytes in memory: of files, and of stored text. The holder of a file may
 	// need stored text, so they cannot share a budget.
 	reading, loading *semaphore.Weighted
-	// Files being extracted and tokenised. Edits do not wait for an import's turn.
-	bulkCores, quickCores *semaphore.Weighted
+	// Files being extracted and tokenised. Light ones do not wait for heavy ones.
+	lightCores, heavyCores *semaphore.Weighted
 
 	committed atomic.Pointer[replica.Manifests]
 	roster    atomic.Pointer[replica.Roster] // the latest given; nil before the first
@@ -109,7 +109,7 @@ func newGroup(config Config) *Group {
 	g := &Group{
 		config: config, log: config.Logger, sources: map[uint32]source{},
 		reading: semaphore.NewWeighted(memoryBudget), loading: semaphore.NewWeighted(memoryBudget),
-		bulkCores: semaphore.NewWeighted(cores), quickCores: semaphore.NewWeighted(cores),
+		lightCores: semaphore.NewWeighted(cores), heavyCores: semaphore.NewWeighted(cores),
 		needReview: newSignal(), needRepair: newSignal(), needTidy: newSignal(), needTrim: newSignal(),
 	}
 	if g.log == nil {

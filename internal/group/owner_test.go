@@ -154,9 +154,15 @@ func TestAnEditOvertakesSlowFiles(t *testing.T) {
 	n.until("be busy", func() bool { s := n.g.State(); return s.Busy && s.Total > 0 })
 	c.write(dir, "note.txt", "quick")
 	n.until("show the edit", func() bool { return len(locations(n.g, "note.txt")) == 1 })
+	// Nor does a light file wait that arrives among heavy ones.
+	for i := range 2 * handful {
+		c.write(c.folder("mixed"), fmt.Sprintf("%d.pdf", i), fmt.Sprint("mixed ", i))
+	}
+	must(t, os.Rename(c.folder("mixed", "z.txt", "light"), filepath.Join(dir, "mixed")))
+	n.until("show the light file", func() bool { return len(locations(n.g, "mixed/z.txt")) == 1 })
 	must(t, os.Remove(filepath.Join(dir, "0.pdf")))
 	unstick()
-	n.until("finish", func() bool { s := n.g.State(); return s.Idle && !s.Busy && s.Documents == 2*quickBatch })
+	n.until("finish", func() bool { s := n.g.State(); return s.Idle && !s.Busy && s.Documents == 2*quickBatch+2*handful+1 })
 	equal(t, "the file deleted while it was read", locations(n.g, "0.pdf"))
 }
 

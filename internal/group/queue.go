@@ -30,27 +30,31 @@ type batch struct {
 type job struct {
 	file      folder.File
 	batches   []*batch // that wait for it
-	lane      lane
 	started   bool
 	withdrawn atomic.Bool // the file was deleted
 	next      *job        // the file changed again during the reading
 }
 
-// lane says which jobs a worker takes.
-type lane int
-
+// Lanes, in the order in which they are served. A heavy file is one that may
+// take long to read.
 const (
-	quickLane lane = iota // small files of small batches
-	slowLane              // the other files of small batches
-	bulkLane
+	lightEdits = iota
+	heavyEdits
+	lightImports
+	heavyImports
+	laneCount
 )
+
+func (j *job) heavy() bool {
+	return j.file.Size > smallFile || strings.EqualFold(path.Ext(j.file.Path), ".pdf")
+}
 
 // queue orders the files to read: each path by one worker at a time, and edits
 // before imports.
 type queue struct {
 	mu          sync.Mutex
-	wake        [bulkLane + 1]sync.Cond // by the last lane that a worker takes
-	lanes       [bulkLane + 1][]*job
+	wake        sync.Cond
+	lanes       [laneCount][]*job
 	jobs        map[string]*job // waiting or started, by path
 	open        map[*batch]struct{}
 	done, total int
@@ -58,15 +62,11 @@ type queue struct {
 
 func newQueue(ctx context.Context) *queue {
 	q := &queue{open: map[*batch]struct{}{}}
-	for i := range q.wake {
-		q.wake[i].L = &q.mu
-	}
+	q.wake.L = &q.mu
 	context.AfterFunc(ctx, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		for i := range q.wake {
-			q.wake[i].Broadcast()
-		}
+		q.wake.Broadcast()
 	})
 	return q
 }
@@ -127,16 +127,15 @@ func (q *queue) add(b *batch, files []folder.File) (finished bool) {
 }
 
 func (q *queue) push(j *job) {
-	l := quickLane
+	l := lightEdits
 	if j.patience() == bulkPatience {
-		l = bulkLane
-	} else if j.file.Size > smallFile || strings.EqualFold(path.Ext(j.file.Path), ".pdf") {
-		l = slowLane
+		l = lightImports
+	}
+	if j.heavy() {
+		l++
 	}
 	q.lanes[l] = append(q.lanes[l], j)
-	for ; l <= bulkLane; l++ {
-		q.wake[l].Signal()
-	}
+	q.wake.Broadcast()
 }
 
 func (j *job) patience() time.Duration {
@@ -147,23 +146,26 @@ func (j *job) patience() time.Duration {
 	return patience
 }
 
-// take waits for a job in the lanes up to last. It returns nil once ctx has ended.
-func (q *queue) take(ctx context.Context, last lane) *job {
+// take waits for a job. It returns nil once ctx has ended.
+func (q *queue) take(ctx context.Context, lightOnly bool) *job {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for ctx.Err() == nil {
-		for l := range last + 1 {
+		for l := range laneCount {
+			if lightOnly && (l == heavyEdits || l == heavyImports) {
+				continue
+			}
 			for len(q.lanes[l]) > 0 {
 				j := q.lanes[l][0]
 				q.lanes[l][0], q.lanes[l] = nil, q.lanes[l][1:]
 				if !j.started {
-					j.started, j.lane = true, l
+					j.started = true
 					return j
 				}
 			}
 			q.lanes[l] = nil
 		}
-		q.wake[last].Wait()
+		q.wake.Wait()
 	}
 	return nil
 }

@@ -55,9 +55,9 @@ func (w *watch) read(j *job) (gone bool) {
 
 // ingest finds or makes the text of a file's bytes, and stages its row.
 func (w *watch) ingest(j *job, unread store.Row, data []byte) {
-	cores := w.g.bulkCores
-	if j.lane == quickLane {
-		cores = w.g.quickCores
+	cores := w.g.lightCores
+	if j.heavy() {
+		cores = w.g.heavyCores
 	}
 	if cores.Acquire(w.ctx, 1) != nil {
 		return

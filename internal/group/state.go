@@ -28,6 +28,8 @@ type State struct {
 	Behind bool   // the roster knows of later versions than it holds
 	Idle   bool   // Ready, with nothing to do
 	Owner  bool   // it has folders
+	// Unsaved says why the files lag behind memory, as on a full disk; "" if they do not.
+	Unsaved string
 
 	Version     uint64 // of its own manifest
 	Documents   int
@@ -108,6 +110,9 @@ func (g *Group) derive() (changed bool) {
 	state := State{
 		Behind: standing.Behind, Owner: len(g.sources) > 0, Documents: s.snapshot.Len(),
 		Done: standing.Done + int(s.rebuildDone.Load()), Total: standing.Total + int(s.rebuildTotal.Load()),
+	}
+	if s.unsaved != nil {
+		state.Unsaved = validText(cause(s.unsaved))
 	}
 	var loading, working bool
 	for _, source := range g.sources {
