@@ -81,6 +81,7 @@ func (r *run) measurePeers(ctx context.Context, cluster *testcluster.Cluster, ha
 		if err != nil {
 			return err
 		}
+		p.parameters = "&snippets=1" // as OpenSearch is asked
 		peers, servers, pids = append(peers, p), append(servers, p), append(pids, p.PID())
 	}
 	if err := testcluster.WaitReady(cluster.Peers()...); err != nil {

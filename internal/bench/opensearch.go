@@ -90,6 +90,8 @@ func startOpenSearch(prefix, dir string, i int) (*openSearchNode, error) {
 		fmt.Sprint("-Ehttp.port=", openSearchHTTPPort+i), fmt.Sprint("-Etransport.port=", openSearchTransportPort+i),
 		"-Epath.data="+filepath.Join(own, "data"), "-Epath.logs="+filepath.Join(own, "logs"),
 		"-Ediscovery.seed_hosts="+strings.Join(seeds, ","), "-Ecluster.initial_cluster_manager_nodes=n0,n1,n2",
+		// A restart waits for every node, so that each keeps the copy that it had.
+		fmt.Sprint("-Egateway.recover_after_data_nodes=", openSearchNodes),
 		"-Ecluster.routing.allocation.disk.threshold_enabled=false")
 	node.cmd.Dir = own
 	node.cmd.Env = append(os.Environ(), "OPENSEARCH_PATH_CONF="+config, "OPENSEARCH_TMPDIR="+own,

@@ -78,7 +78,7 @@ func (r *run) operators(ctx context.Context) error {
 			return err
 		}
 		for _, c := range classes {
-			p.stem = c.name == stemClass
+			p.parameters = fmt.Sprint("&stem=", c.name == stemClass)
 			if _, _, err := askEach(ctx, p, c.queries); err != nil {
 				return err
 			}

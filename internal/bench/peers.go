@@ -30,8 +30,8 @@ type peer struct {
 	bearer string
 	// startUp is the time from the start of the process until it was ready.
 	startUp time.Duration
-	// stem makes searchRequest ask for word forms.
-	stem bool
+	// parameters are added to each search, as in "&stem=true".
+	parameters string
 }
 
 // startPeer returns once the peer is ready and has no work queued.
@@ -87,10 +87,7 @@ func (p *peer) get(ctx context.Context, path string, body *bytes.Buffer) error {
 func searchPath(query string) string { return "/api/search?q=" + url.QueryEscape(query) }
 
 func (p *peer) searchRequest(ctx context.Context, query string) (*http.Request, error) {
-	if p.stem {
-		return p.request(ctx, searchPath(query)+"&stem=true")
-	}
-	return p.request(ctx, searchPath(query))
+	return p.request(ctx, searchPath(query)+p.parameters)
 }
 
 // A document's own quotes are escaped, so its text cannot pass for the field.
