@@ -36,13 +36,14 @@ type matcher struct {
 
 // scratch is the working memory that a search's matchers share.
 type scratch struct {
-	leafSpace  []leaf
-	docSpace   arena[uint16]
-	countSpace arena[uint32]
-	bitSpace   arena[uint64]
-	startSpace []uint32
-	operands   []operand // a stack, shared by nested operators
-	phrase     phrase
+	leafSpace    []leaf
+	docSpace     arena[uint16]
+	countSpace   arena[uint32]
+	bitSpace     arena[uint64]
+	startSpace   []uint32
+	stretchSpace []stretch
+	operands     []operand // a stack, shared by nested operators
+	phrase       phrase
 }
 
 // A leaf is a word node's postings, once they have been needed.

@@ -31,37 +31,57 @@ func (f *Search) locatorFor(id ID) (locator, error) {
 	return locator{}, ErrNoDocument
 }
 
-// starts appends up to limit of the words in a stretch at which a node's match begins.
+// starts appends the first words of a stretch, up to limit of them, at which a node's match begins.
 func (l *locator) starts(dst []uint32, node int, in stretch, limit int) []uint32 {
-	n, from, end := &l.query.Nodes[node], l.start+in.first, l.start+in.end
-	limit += len(dst)
-	if n.First == n.Last && n.Kind != query.Phrase {
-		return l.expansionStarts(dst, &l.expansions[n.First], from, end, limit)
-	}
-	if l.phrase.plan(l.matcher, n) {
-		l.phrase.find(from, end, func(starts []uint32) bool {
-			for _, start := range starts {
-				if start >= from && start < end && len(dst) < limit {
-					dst = append(dst, start-l.start)
-				}
-			}
-			return len(dst) < limit
-		})
+	switch n := &l.query.Nodes[node]; {
+	case n.First == n.Last && n.Kind != query.Phrase:
+		return l.expansionStarts(dst, &l.expansions[n.First], in, limit)
+	case l.phrase.plan(l.matcher, n):
+		return l.phraseStarts(dst, in, limit)
 	}
 	return dst
 }
 
-func (l *locator) expansionStarts(dst []uint32, e *expansion, from, end uint32, limit int) []uint32 {
-	// The postings say how many there are to find, so the scan can stop early.
+// phraseStarts is starts for the phrase last planned.
+func (l *locator) phraseStarts(dst []uint32, in stretch, limit int) []uint32 {
+	from, end, full := l.start+in.first, l.start+in.end, len(dst)+limit
+	l.phrase.find(from, end, func(starts []uint32) bool {
+		skip, _ := slices.BinarySearch(starts, from)
+		for _, start := range starts[skip:] {
+			if start >= end || len(dst) == full {
+				return false
+			}
+			dst = append(dst, start-l.start)
+		}
+		return true
+	})
+	return dst
+}
+
+// expansionStarts goes through the expansion's words or through the stretch's,
+// whichever is less work.
+func (l *locator) expansionStarts(dst []uint32, e *expansion, in stretch, limit int) []uint32 {
 	var count [1]uint32
 	e.postings.frequencies([]uint16{uint16(l.doc)}, count[:])
-	limit = min(limit, len(dst)+int(count[0]))
-	for position := from; position < end && len(dst) < limit; position++ {
-		if e.isAt(l.part.segment, position) {
-			dst = append(dst, position-l.start)
-		}
+	before, words := len(dst), int(in.end-in.first)
+	if limit = min(limit, int(count[0])); limit == 0 {
+		return dst
 	}
-	return dst
+	const wordsPerTerm = 100
+	if len(e.terms)*wordsPerTerm > words*limit/int(count[0]) {
+		for word := in.first; word < in.end && len(dst) < before+limit; word++ {
+			if e.isAt(l.part.segment, l.start+word) {
+				dst = append(dst, word)
+			}
+		}
+		return dst
+	}
+	for i := range e.terms {
+		l.phrase.planWords(l.part.segment, e.terms[i:i+1], nil, 0)
+		dst = l.phraseStarts(dst, in, limit)
+	}
+	slices.Sort(dst[before:])
+	return dst[:min(len(dst), before+limit)]
 }
 
 // span is the most words that one of a node's matches covers.
@@ -74,14 +94,14 @@ func (l *locator) span(node int) uint32 {
 }
 
 // matched returns the stretches that the query's wanted leaves match and that
-// overlap in, in order, and joined where they overlap one another.
+// overlap in, in order, and joined where they overlap one another. They are
+// valid until the next call.
 func (l *locator) matched(in stretch) []stretch {
-	var found []stretch
-	var starts []uint32
+	found := l.stretchSpace[:0]
 	for _, node := range l.wanted {
 		n, span := &l.query.Nodes[node], l.span(node)
-		starts = l.starts(starts[:0], node, stretch{in.first - min(in.first, span-1), in.end}, int(l.words))
-		for _, start := range starts {
+		l.startSpace = l.starts(l.startSpace[:0], node, stretch{in.first - min(in.first, span-1), in.end}, int(l.words))
+		for _, start := range l.startSpace {
 			if n.Kind != query.Phrase || n.Distance == 0 {
 				found = append(found, stretch{start, start + span})
 				continue
@@ -97,6 +117,7 @@ func (l *locator) matched(in stretch) []stretch {
 		}
 	}
 	slices.SortFunc(found, func(a, b stretch) int { return cmp.Compare(a.first, b.first) })
+	l.stretchSpace = found
 	joined := found[:0]
 	for _, s := range found {
 		switch last := len(joined) - 1; {

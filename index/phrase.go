@@ -28,11 +28,14 @@ type phrase struct {
 
 // plan prepares for a node, and reports false if it cannot occur.
 func (p *phrase) plan(m *matcher, n *query.Node) bool {
-	s := m.part.segment
-	p.segment, p.words, p.tail, p.slop = s, m.terms[n.First:n.Last+1], nil, uint32(n.Distance)
 	if n.Kind == query.Prefix {
-		p.words, p.tail = p.words[:len(p.words)-1], &m.expansions[n.Last]
+		return p.planWords(m.part.segment, m.terms[n.First:n.Last], &m.expansions[n.Last], 0)
 	}
+	return p.planWords(m.part.segment, m.terms[n.First:n.Last+1], nil, uint32(n.Distance))
+}
+
+func (p *phrase) planWords(s *segment, words []term, tail *expansion, slop uint32) bool {
+	p.segment, p.words, p.tail, p.slop = s, words, tail, slop
 	if slices.ContainsFunc(p.words, func(t term) bool { return t.docs == 0 }) {
 		return false
 	}

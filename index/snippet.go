@@ -28,9 +28,9 @@ const (
 	leadWords    = 6   // before its first match
 	maxPartBytes = 600 // longer parts lose their middle
 	// A long document's passages are chosen from this many of each leaf's matches,
-	maxStarts = 1 << 14
+	maxStarts = 1 << 12
 	// and begin at one of this many, those of the rarest leaves first.
-	maxOpenings = 48
+	maxOpenings = 24
 )
 
 // Snippets returns up to limit of a document's best passages, best first: those
@@ -41,8 +41,9 @@ func (f *Search) Snippets(id ID, source io.ReaderAt, limit int) ([]Snippet, erro
 	if err != nil || l.words == 0 || limit <= 0 {
 		return nil, err
 	}
-	var snippets []Snippet
-	for _, passage := range l.bestPassages(limit) {
+	passages := l.bestPassages(limit)
+	snippets := make([]Snippet, 0, len(passages))
+	for _, passage := range passages {
 		matched := l.matched(passage)
 		if len(matched) > 0 { // A passage cuts no match short, unless that goes on and on.
 			passage.first = min(passage.first, max(matched[0].first, passage.first-min(passage.first, markSpacing)))
@@ -68,11 +69,14 @@ func (l *locator) bestPassages(limit int) []stretch {
 		starts []uint32
 		span   uint32
 	}
-	var leaves []leafStarts
+	leaves, needed := make([]leafStarts, 0, 8), maxStarts
+	if len(l.wanted) == 1 {
+		needed = maxOpenings + passageWords
+	}
 	l.startSpace = l.startSpace[:0]
 	for _, node := range l.wanted {
 		before := len(l.startSpace)
-		l.startSpace = l.starts(l.startSpace, node, stretch{0, l.words}, maxStarts)
+		l.startSpace = l.starts(l.startSpace, node, stretch{0, l.words}, needed)
 		leaves = append(leaves, leafStarts{l.startSpace[before:], l.span(node)})
 	}
 	slices.SortStableFunc(leaves, func(a, b leafStarts) int { return cmp.Compare(len(a.starts), len(b.starts)) })
@@ -140,14 +144,15 @@ func (e *excerpt) endOfPunctuation(word uint32) uint32 {
 
 // tidy makes valid UTF-8 of modest length, with single spaces.
 func tidy(raw []byte) string {
-	out, spaced := make([]byte, 0, 256), false
-	for len(raw) > 0 {
-		r, size := rune(raw[0]), 1
-		if r >= utf8.RuneSelf {
-			r, size = utf8.DecodeRune(raw)
+	out, spaced := make([]byte, 0, 512), false
+	for i := 0; i < len(raw); {
+		if b := raw[i]; b > ' ' && b < utf8.RuneSelf {
+			out, spaced = append(out, b), false
+			i++
+			continue
 		}
-		raw = raw[size:]
-		switch {
+		r, size := utf8.DecodeRune(raw[i:])
+		switch i += size; {
 		case !unicode.IsSpace(r):
 			out, spaced = utf8.AppendRune(out, r), false
 		case !spaced:
