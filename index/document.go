@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
-	"slices"
+	"math/bits"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"peersearch/index/internal/kernel"
 )
@@ -132,13 +134,19 @@ func (t *docTable) docsByPosition() []uint16 {
 	return docs
 }
 
+// docsByID is a hash table, with linear probing, of document numbers + 1.
 func (t *docTable) docsByID() []uint16 {
-	docs := make([]uint16, len(t.rows))
-	for doc := range docs {
-		docs[doc] = uint16(doc)
+	slots := make([]uint16, 2<<bits.Len(uint(len(t.rows))))
+	for doc := range t.rows {
+		at := hashID(t.rows[doc].id)
+		for slots[at&(len(slots)-1)] != 0 {
+			at++
+		}
+		slots[at&(len(slots)-1)] = uint16(doc + 1)
 	}
-	slices.SortFunc(docs, func(a, b uint16) int { return compareIDs(&t.rows[a].id, &t.rows[b].id) })
-	return docs
+	return slots
 }
+
+func hashID(id ID) int { return int(xxh3.Hash(id[:]) >> 34) }
 
 func compareIDs(a, b *ID) int { return bytes.Compare(a[:], b[:]) }

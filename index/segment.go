@@ -3,7 +3,6 @@ package index
 import (
 	"errors"
 	"hash/crc32"
-	"slices"
 	"sync/atomic"
 	"unsafe"
 )
@@ -24,7 +23,7 @@ type segment struct {
 	pairs   []term   // common × common, by the two words' codes
 	forward []uint16 // the code of the word at each position
 	docAt   []uint16 // the document at each multiple of docAlignment
-	byID    []uint16 // documents in the order of their IDs
+	byID    []uint16 // see docsByID
 
 	references atomic.Int32
 	file       *segmentFile // nil if it lives on the heap
@@ -40,7 +39,7 @@ type shape struct {
 }
 
 const (
-	segmentVersion = 1
+	segmentVersion = 2
 	segmentMagic   = 0x7367_6573_7265_6570 // "peersegs" on little-endian machines
 	columnCount    = 16
 )
@@ -106,7 +105,7 @@ func readSegment(data []byte) (*segment, error) {
 		}
 		c.point(data[at.start:at.end])
 	}
-	if docs := len(s.rows); len(s.starts) != docs+1 || len(s.lengths) != docs || len(s.byID) != docs || len(s.forward) != int(s.positions()) {
+	if docs := len(s.rows); len(s.starts) != docs+1 || len(s.lengths) != docs || len(s.byID) <= docs || len(s.forward) != int(s.positions()) {
 		return nil, errDamaged
 	}
 	return s, nil
@@ -118,16 +117,6 @@ func (s *segment) release() {
 	if s.references.Add(-1) == 0 && s.file != nil {
 		s.file.close()
 	}
-}
-
-// docsWithID returns the documents with that ID, deleted ones included.
-func (s *segment) docsWithID(id ID) []uint16 {
-	first, _ := slices.BinarySearchFunc(s.byID, id, func(doc uint16, id ID) int { return compareIDs(&s.rows[doc].id, &id) })
-	end := first
-	for end < len(s.byID) && s.rows[s.byID[end]].id == id {
-		end++
-	}
-	return s.byID[first:end]
 }
 
 // pair returns the term for two words in a row, if both are common.

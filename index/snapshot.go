@@ -83,10 +83,12 @@ func (e *edit) add(s *segment, keep func(doc int) bool) {
 }
 
 func findLive(parts []part, id ID) (*part, uint16) {
+	hash := hashID(id)
 	for i := range parts {
-		for _, doc := range parts[i].docsWithID(id) {
-			if parts[i].isLive(doc) {
-				return &parts[i], doc
+		p := &parts[i]
+		for at, mask := hash, len(p.byID)-1; p.byID[at&mask] != 0; at++ {
+			if doc := p.byID[at&mask] - 1; p.rows[doc].id == id && p.isLive(doc) {
+				return p, doc
 			}
 		}
 	}
