@@ -23,7 +23,7 @@ var errOtherText = errors.New("the text is not the one that was indexed")
 func (e *excerpt) read(l *locator, source io.ReaderAt, s stretch) error {
 	marks := l.part.marksOf(l.doc)
 	before, after := int(s.first/markSpacing), int((s.end-1)/markSpacing)
-	e.first, e.mark = uint32(before*markSpacing), mark{0, 1}
+	e.first, e.mark, e.spans = uint32(before*markSpacing), mark{0, 1}, e.spans[:0]
 	if before > 0 {
 		e.mark = marks[before-1]
 	}
@@ -59,23 +59,34 @@ type Span struct {
 	Line       int
 }
 
-// Matches returns up to limit of a document's matches, in order, after skipping
-// some, and how many it has in all. source must read the text that was indexed.
-func (f *Search) Matches(id ID, source io.ReaderAt, skip, limit int) (spans []Span, total int, err error) {
+// Matches are all the places where a query matches in one document, in order.
+// They are valid until the search is next used.
+type Matches struct {
+	locator locator
+	source  io.ReaderAt
+	matched []stretch
+	excerpt excerpt
+}
+
+// Matches finds a document's matches. source must read the text that was indexed.
+func (f *Search) Matches(id ID, source io.ReaderAt) (*Matches, error) {
 	l, err := f.locatorFor(id)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	matched := l.matched(stretch{0, l.words})
-	page := matched[min(max(skip, 0), len(matched)):]
-	var e excerpt
-	for _, s := range page[:min(max(limit, 0), len(page))] {
-		if s.end > e.first+uint32(len(e.spans)) {
-			if err := e.read(&l, source, s); err != nil {
-				return nil, 0, err
-			}
+	return &Matches{locator: l, source: source, matched: l.matched(stretch{0, l.words})}, nil
+}
+
+// Len returns the number of matches.
+func (m *Matches) Len() int { return len(m.matched) }
+
+// Span places match i in the text, of which it reads a small piece.
+func (m *Matches) Span(i int) (Span, error) {
+	s, e := m.matched[i], &m.excerpt
+	if s.first < e.first || s.end > e.first+uint32(len(e.spans)) {
+		if err := e.read(&m.locator, m.source, s); err != nil {
+			return Span{}, err
 		}
-		spans = append(spans, e.spanOf(s))
 	}
-	return spans, len(matched), nil
+	return e.spanOf(s), nil
 }

@@ -191,14 +191,17 @@ func compareMarks(t *testing.T, o *oracle, s *Snapshot, d *testDoc) []Snippet {
 	want, got := o.marked(d), make([]bool, len(d.words))
 	lineAt := func(offset int64) int { return 1 + len(lineEnd.FindAllStringIndex(d.text[:offset], -1)) }
 
-	spans, total, err := f.Matches(d.ID, strings.NewReader(d.text), 0, math.MaxInt)
-	check(t, err)
-	for _, span := range spans {
+	matches := must(f.Matches(d.ID, strings.NewReader(d.text)))
+	total := matches.Len()
+	spans := make([]Span, total)
+	for i := range slices.Backward(spans) {
+		span := must(matches.Span(i))
+		spans[i] = span
 		for i, word := range d.spans {
 			got[i] = got[i] || int64(word.Start) >= span.Start && int64(word.End) <= span.End
 		}
 	}
-	if total != len(spans) || !slices.Equal(got, want) || total > 0 && spans[total/2].Line != lineAt(spans[total/2].Start) {
+	if !slices.Equal(got, want) || total > 0 && spans[total/2].Line != lineAt(spans[total/2].Start) {
 		t.Fatalf("%s in %q: matches %v of %d", o.q, d.text, spans, total)
 	}
 

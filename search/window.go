@@ -27,24 +27,25 @@ func (s *session) show(req *DocumentRequest) (*Document, error) {
 	}
 	length := int64(min(max(cmp.Or(req.Length, DefaultWindow), utf8.UTFMax), MaxWindow))
 	offset := req.Offset
+	matches := new(index.Matches)
 	if s.finder != nil {
-		spans, total, err := s.finder.Matches(id, stored.Text, max(req.Match-1, 0), 1)
+		if matches, err = s.finder.Matches(id, stored.Text); err != nil {
+			return nil, err
+		}
+	}
+	if doc.TotalMatches = matches.Len(); req.Match > 0 && req.Match <= doc.TotalMatches {
+		span, err := matches.Span(req.Match - 1)
 		if err != nil {
 			return nil, err
 		}
-		doc.TotalMatches = total
-		if req.Match > 0 && len(spans) > 0 {
-			// So little goes before the match that MaxWindowMatches cannot end the window short of it.
-			offset = spans[0].Start - min(length/4, MaxWindowMatches)
-		}
+		// So little goes before the match that MaxWindowMatches cannot end the window short of it.
+		offset = span.Start - min(length/4, MaxWindowMatches)
 	}
 	if err := doc.read(stored.Text, min(max(offset, 0), doc.Size), length); err != nil {
 		return nil, fmt.Errorf("read the stored text: %w", err)
 	}
-	if doc.TotalMatches > 0 {
-		if err := s.mark(doc, id, &stored); err != nil {
-			return nil, err
-		}
+	if err := doc.mark(matches, &stored); err != nil {
+		return nil, err
 	}
 	first, _ := stored.place(doc.Offset, 0)
 	for i := max(first-1, 0); i < len(stored.Pages) && stored.Pages[i].Offset < doc.End; i++ {
@@ -74,36 +75,23 @@ func (d *Document) read(text io.ReaderAt, offset, length int64) error {
 
 // mark lists the matches that start in the window. It finds the first by bisection, since placing
 // a match costs a block of text.
-func (s *session) mark(doc *Document, id index.ID, stored *Stored) (err error) {
-	matchesFrom := func(skip, count int) []index.Span {
-		spans, _, failure := s.finder.Matches(id, stored.Text, skip, count)
-		err = cmp.Or(err, failure)
-		return spans
-	}
-	firstAt := func(offset int64) int {
-		return sort.Search(doc.TotalMatches, func(i int) bool {
-			spans := matchesFrom(i, 1)
-			return len(spans) == 0 || spans[0].Start >= offset
-		})
-	}
-	first, end := 0, doc.TotalMatches
-	if doc.Offset > 0 {
-		first = firstAt(doc.Offset)
-	}
-	if doc.End < doc.Size {
-		end = firstAt(doc.End)
-	}
-	if first >= end {
-		return err
-	}
-	for i, span := range matchesFrom(first, min(end-first, MaxWindowMatches+1)) {
-		if i == MaxWindowMatches {
-			doc.End, doc.Text = span.Start, doc.Text[:span.Start-doc.Offset]
+func (d *Document) mark(matches *index.Matches, stored *Stored) error {
+	first := sort.Search(matches.Len(), func(i int) bool {
+		span, err := matches.Span(i)
+		return err != nil || span.Start >= d.Offset // If an error decides where to start, it recurs below.
+	})
+	for i := first; i < matches.Len(); i++ {
+		span, err := matches.Span(i)
+		if err != nil || span.Start >= d.End {
+			return err
+		}
+		if len(d.Matches) == MaxWindowMatches {
+			d.End, d.Text = span.Start, d.Text[:span.Start-d.Offset]
 			break
 		}
-		match := Match{Number: first + i + 1, Start: span.Start, End: span.End}
+		match := Match{Number: i + 1, Start: span.Start, End: span.End}
 		match.Page, match.Line = stored.place(span.Start, span.Line)
-		doc.Matches = append(doc.Matches, match)
+		d.Matches = append(d.Matches, match)
 	}
-	return err
+	return nil
 }
