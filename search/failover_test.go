@@ -281,7 +281,7 @@ func TestLastingOverloadKeepsAnswersQuick(t *testing.T) {
 func TestAnOverloadedMemberIsARefusalAndNoGap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCluster(t)
-		c.add("legal", "office", leases).holder.work = newGate(0, 0, 0)
+		c.add("legal", "office", leases).holder.work = &workers{gate: newGate(0, 0, 0)}
 		if _, err := c.Search(t.Context(), Request{Query: "late"}); !errors.Is(err, ErrOverloaded) {
 			t.Errorf("got %v", err)
 		}

@@ -53,7 +53,7 @@ type Text interface {
 type Holder struct {
 	group   string
 	current func() (View, error)
-	work    *gate
+	work    *workers
 
 	mu      sync.Mutex
 	pins    []pin

@@ -30,9 +30,7 @@ type Searcher struct {
 	counters  counters
 	queries   admission
 	longLists *gate
-	// work bounds index work, for this peer and others. The few goroutines that it leaves runnable
-	// cannot starve gossip.
-	work *gate
+	work      *workers
 }
 
 // New returns a Searcher.
@@ -40,7 +38,7 @@ func New(options Options) *Searcher {
 	return &Searcher{
 		options:   options,
 		longLists: newGate(2, 8, 10*time.Second),
-		work:      newGate(4*runtime.GOMAXPROCS(0), 2*maxQueries, 500*time.Millisecond),
+		work:      newWorkers(2 * runtime.GOMAXPROCS(0)),
 	}
 }
 

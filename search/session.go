@@ -29,12 +29,13 @@ func (s *session) close() {
 }
 
 func (s *session) answer(ctx context.Context, ask *Ask) (*Reply, error) {
-	if err := s.holder.work.enter(ctx); err != nil {
+	begun, err := s.holder.work.begin(ctx, s.view == nil)
+	if err != nil {
 		return refusal(err)
 	}
-	defer s.holder.work.leave()
+	defer s.holder.work.end(begun)
 	reply := new(Reply)
-	err := s.open(reply)
+	err = s.open(reply)
 	switch {
 	case err != nil:
 	case ask.Show != nil:
