@@ -10,8 +10,12 @@ import (
 	"peersearch/internal/key"
 )
 
-// salvageTimeout is how long a cancelled call's connection is given to fall quiet.
-const salvageTimeout = 3 * time.Second
+const (
+	// salvageTimeout is how long a cancelled call's connection is given to fall quiet.
+	salvageTimeout = 3 * time.Second
+	// maxDials keeps a burst of calls to one address from crowding out its own handshakes.
+	maxDials = 16
+)
 
 // Client makes calls over pooled connections. It is safe for concurrent use.
 type Client struct {
@@ -19,6 +23,7 @@ type Client struct {
 	pool
 	config   *tls.Config
 	dialling sync.Map // addresses with a handshake that outlives its caller
+	turns    sync.Map // for each address, a channel with room for maxDials
 }
 
 // NewClient returns a client for the cluster that has the key k.
@@ -66,8 +71,7 @@ func (c *Client) call(ctx context.Context, addr string, encode func(*conn) error
 // peer can shake hands would never get through, and would only add to its load.
 func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
 	if _, taken := c.dialling.LoadOrStore(addr, true); taken {
-		fresh, err := dial(ctx, addr, c.config, &c.meter)
-		return newConn(fresh), err
+		return c.connectInTurn(ctx, addr)
 	}
 	type outcome struct {
 		fresh *tls.Conn
@@ -91,6 +95,23 @@ func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// connectInTurn dials, unless a connection has come free by the time that its turn comes.
+func (c *Client) connectInTurn(ctx context.Context, addr string) (*conn, error) {
+	stored, _ := c.turns.LoadOrStore(addr, make(chan struct{}, maxDials))
+	turns := stored.(chan struct{})
+	select {
+	case turns <- struct{}{}:
+		defer func() { <-turns }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if cn := c.take(addr); cn != nil {
+		return cn, nil
+	}
+	fresh, err := dial(ctx, addr, c.config, &c.meter)
+	return newConn(fresh), err
 }
 
 // exchange makes one call on cn, and then pools or closes it.

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -122,4 +123,18 @@ func TestHandshakeOutlivesAnImpatientCaller(t *testing.T) {
 	}
 	go r.server.accept(frozen)
 	await.Until(t, "the late connection is pooled", func() bool { return r.idle() == 1 })
+}
+
+func TestBurstOfCallsLosesNone(t *testing.T) {
+	r := newRig(t)
+	var calls sync.WaitGroup
+	for range 4 * maxStrangers {
+		calls.Go(func() {
+			r.mustEcho(t, message{})
+			if strangers, _ := r.connections(); strangers >= maxStrangers {
+				t.Errorf("%d handshakes at once", strangers)
+			}
+		})
+	}
+	calls.Wait()
 }

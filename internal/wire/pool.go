@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	maxIdle      = 64               // connections kept to one address
+	maxIdle      = 1024             // connections kept to one address; fewer would add handshakes to an overload
 	warm         = 2                // of which this many outlast a burst
 	spareTimeout = 30 * time.Second // for the rest
 	warmTimeout  = 30 * time.Minute
