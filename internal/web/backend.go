@@ -22,4 +22,6 @@ type Backend interface {
 	MemberStatus(ctx context.Context, name string, maxSkipped int) (api.Status, error)
 	Ready() bool
 	Counters() search.Counters
+	// Traffic counts the bytes on the peer port and on calls to other peers.
+	Traffic() (sent, received uint64)
 }

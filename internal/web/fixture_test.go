@@ -116,6 +116,8 @@ func (b *fakeBackend) MemberStatus(_ context.Context, name string, maxSkipped in
 
 func (b *fakeBackend) Ready() bool { return !b.notReady }
 
+func (b *fakeBackend) Traffic() (sent, received uint64) { return 70, 80 }
+
 func (b *fakeBackend) Counters() search.Counters {
 	return search.Counters{Queries: 9, Incomplete: 2, Fallbacks: 3}
 }

@@ -117,7 +117,7 @@ func TestMetrics(t *testing.T) {
 	body := f.get("/metrics", f.all).body
 	for _, line := range []string{
 		"peer_search_duration_seconds_sum 0.001",
-		"peer_searches_total 9",
+		"peer_searches_total 9", "peer_wire_sent_bytes_total 70", "peer_wire_received_bytes_total 80",
 		"peer_searches_incomplete_total 2",
 		"peer_search_fallbacks_total 3",
 		`peer_documents{group="secret",shard="1/777"} 777`,

@@ -64,6 +64,9 @@ func (c backendCollector) Collect(out chan<- prometheus.Metric) {
 	send(counter, "peer_search_fallbacks_total", "Times that the next member was asked after an error.", float64(counts.Fallbacks), nil)
 	send(counter, "peer_search_hedges_total", "Times that the next member was asked after silence.", float64(counts.Hedges), nil)
 	send(counter, "peer_search_restarts_total", "Searches started again after losing a member midway.", float64(counts.Restarts), nil)
+	sent, received := c.backend.Traffic()
+	send(counter, "peer_wire_sent_bytes_total", "Bytes sent to peers and client commands.", float64(sent), nil)
+	send(counter, "peer_wire_received_bytes_total", "Bytes received from peers and client commands.", float64(received), nil)
 	send(gauge, "peer_ready", "1 if this peer can answer for everything that it holds.", oneIf(c.backend.Ready()), nil)
 
 	cluster := c.backend.Cluster()
