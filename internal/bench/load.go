@@ -18,7 +18,7 @@ const loadClients = 16
 
 // client serves peers and OpenSearch alike: warm connections, no compression, no proxy.
 var client = &http.Client{
-	Timeout:   3 * time.Minute,
+	Timeout:   patience,
 	Transport: &http.Transport{MaxIdleConnsPerHost: loadClients, DisableCompression: true},
 }
 
