@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/prometheus/procfs"
+	"github.com/klauspost/cpuid/v2"
 )
 
 // Options are the settings of a run.
@@ -73,7 +73,7 @@ func Run(ctx context.Context, options Options, parts ...Part) error {
 	}
 	defer os.RemoveAll(r.scratch)
 
-	fmt.Fprintf(r.Out, "%s, %d cores, %s, query seed %d.\n\n", processor(), runtime.GOMAXPROCS(0), runtime.Version(), r.Seed)
+	fmt.Fprintf(r.Out, "%s, %d cores, %s, query seed %d.\n\n", cpuid.CPU.BrandName, runtime.GOMAXPROCS(0), runtime.Version(), r.Seed)
 	if r.Small {
 		fmt.Fprint(r.Out, "Small inputs: these figures only show that the benchmark runs.\n\n")
 	}
@@ -89,15 +89,6 @@ func Run(ctx context.Context, options Options, parts ...Part) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func processor() string {
-	if fs, err := procfs.NewDefaultFS(); err == nil {
-		if cpus, err := fs.CPUInfo(); err == nil && len(cpus) > 0 {
-			return cpus[0].ModelName
-		}
-	}
-	return runtime.GOARCH
 }
 
 func (r *run) logf(format string, args ...any) {
