@@ -130,16 +130,16 @@ func TestDeletedTextLeavesEveryDataDirectory(t *testing.T) {
 	contents := prose(30, 100, 2000)
 	contents["d0/secret.txt"] = secret
 	office, spare, dir := c.withReplica(contents)
-	holds := func(p *peer) bool {
+	holders := func(p *peer) []string {
 		paths, _ := regularFiles(p.DataDir)
-		return slices.ContainsFunc(paths, func(path string) bool {
+		return slices.DeleteFunc(paths, func(path string) bool {
 			data, _ := os.ReadFile(path) // it may be gone by now
-			return strings.Contains(string(data), secret)
+			return !strings.Contains(string(data), secret)
 		})
 	}
 	full := map[*peer]int64{}
 	for _, p := range []*peer{office, spare} {
-		await.Until(t, p.Name+" to store the text", func() bool { return holds(p) })
+		await.Until(t, p.Name+" to store the text", func() bool { return len(holders(p)) > 0 })
 		_, full[p] = regularFiles(p.DataDir)
 	}
 	c.write(dir, files{"keep.txt": "all"})
@@ -150,10 +150,17 @@ func TestDeletedTextLeavesEveryDataDirectory(t *testing.T) {
 	}
 	for _, p := range []*peer{office, spare} {
 		c.Finds(p, "all", "keep.txt")
-		await.Until(t, p.Name+" to give up the text and its space", func() bool {
+		// On a busy machine a peer rests up to two minutes between rounds of erasing.
+		for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
 			_, size := regularFiles(p.DataDir)
-			return size < full[p]/2 && !holds(p)
-		})
+			left := holders(p)
+			if size < full[p]/2 && len(left) == 0 {
+				break
+			}
+			if time.Now().After(deadline) {
+				t.Fatalf("%s still has %d of %d bytes, and the deleted text in %q", p.Name, size, full[p], left)
+			}
+		}
 	}
 }
 
