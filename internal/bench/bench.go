@@ -48,7 +48,15 @@ func Parts() []Part {
 		{"wide", "every feature through the CLI and the API, on unusual inputs", (*run).wide},
 		{"source", "indexing, memory and restart on ten times the data", (*run).source},
 		{"source-queries", "each class of query on ten times the data", (*run).sourceQueries},
+		{"scale", "from 1 to 25 groups of two peers: queries, idle traffic, newcomers and crashes", (*run).scale},
+		{"overload", "ten times the load that a peer can serve, through both of its ports", (*run).overload},
+		{"bad-input", "wrong keys, garbage, cut-off and oversized messages on every port", (*run).badInput},
 	}
+}
+
+// Soak is too long to be one of Parts.
+func Soak() Part {
+	return Part{"soak", "20 minutes of edits, queries and restarts; not part of all", (*run).soak}
 }
 
 type run struct {
