@@ -25,6 +25,10 @@ type pulled struct {
 	Self entry   `cbor:"1,keyasint"`
 	News news    `cbor:"2,keyasint"`
 	Have summary `cbor:"3,keyasint"`
+	// Unsure is set while the sender's roster may not be the whole cluster's.
+	Unsure bool `cbor:"4,keyasint,omitempty"`
+	// Awaits lists the ids of the unsure peers that the sender waits for, directly or not.
+	Awaits []string `cbor:"5,keyasint,omitempty"`
 }
 
 var errSelf = errors.New("that address is this peer's own")
@@ -46,7 +50,9 @@ func handle[Req, Resp any](m *Membership, method wire.Method[Req, Resp], answer 
 func (m *Membership) handleCalls() {
 	handle(m, callIdentify, func(struct{}) entry { return m.self })
 	handle(m, callCompare, func(digest uint64) comparison { return comparison{digest == m.roster.digest()} })
-	handle(m, callPull, func(have summary) pulled { return pulled{m.self, m.newsBeyond(have), m.roster.summary()} })
+	handle(m, callPull, func(have summary) pulled {
+		return pulled{m.self, m.newsBeyond(have), m.roster.summary(), m.unsure(), m.awaits}
+	})
 	handle(m, callPush, func(n news) struct{} {
 		m.admitted = true
 		m.merge(n, time.Now())
@@ -58,7 +64,8 @@ func (m *Membership) handleCalls() {
 func (m *Membership) newsBeyond(s summary) news {
 	n := m.roster.beyond(s)
 	n.Alive = map[string]bool{}
-	for _, e := range n.Entries {
+	for i, e := range n.Entries {
+		n.Entries[i] = e.withAges(time.Now())
 		if l := m.links[e.ID]; e.ID == m.id || l != nil && l.status == Alive {
 			n.Alive[e.ID] = true
 		}
@@ -73,6 +80,7 @@ func (m *Membership) merge(n news, heard time.Time) {
 		if old := m.roster.entries[e.ID]; n.Alive[e.ID] && e.Seq > old.Seq && e.Run != old.Run {
 			l := m.link(e.ID)
 			l.gossiped, l.calledAt, l.trustedUntil = false, time.Now(), time.Now().Add(trustFor)
+			m.checkAddress(e)
 		}
 	}
 	changed := m.roster.merge(n, heard)
@@ -123,7 +131,7 @@ func (m *Membership) contact(to wire.Target, heard func() time.Time) error {
 	l := m.links[peer.ID]
 	lost := l != nil && !l.gossiped
 	if l != nil {
-		l.trustedUntil = time.Now().Add(trustFor)
+		l.trustedUntil, l.displaced = time.Now().Add(trustFor), ""
 	}
 	if lost {
 		m.publish(false)
@@ -190,7 +198,7 @@ func (m *Membership) announceTo(l *link) {
 	defer m.mu.Unlock()
 	for l.pushAgain {
 		l.pushAgain = false
-		to, self := l.entry.target(), m.self
+		to, self := l.entry.target(), m.roster.entries[m.id].withAges(time.Now())
 		m.mu.Unlock()
 		ctx, cancel := context.WithTimeout(m.ctx, contactTimeout)
 		_ = m.push(ctx, to, news{Entries: []entry{self}, Alive: map[string]bool{m.id: true}}) // The next comparison of rosters makes up for a loss.

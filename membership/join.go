@@ -61,6 +61,24 @@ func (m *Membership) joining() string {
 	return ""
 }
 
+// unsure reports whether a peer that joined this one now could miss part of the cluster. It needs m.mu.
+func (m *Membership) unsure() bool {
+	return m.resyncing > 0 || len(m.links) == 0 && (m.origin.Pending || m.origin.Lost)
+}
+
+// awaitSeed refuses a seed that does not know the whole cluster itself, unless it waits in turn for
+// this peer: a ring of new peers that name one another is a cluster. Even then it refuses once, so
+// that any other seed is heard first.
+func (m *Membership) awaitSeed(seed pulled) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !seed.Unsure || !m.origin.Pending || slices.Contains(seed.Awaits, m.id) && slices.Contains(m.awaits, seed.Self.ID) {
+		return nil
+	}
+	m.awaits = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.awaits, seed.Awaits, []string{seed.Self.ID}))))
+	return fmt.Errorf("%s at %s has not joined the cluster itself; `peer status` there says why", seed.Self.Name, seed.Self.Addr)
+}
+
 // keepJoining tries the seeds until one answers, and again whenever this peer
 // is cut off, since a seed's name may lead to an address that the roster lacks.
 func (m *Membership) keepJoining(tried chan<- struct{}) {
@@ -180,6 +198,12 @@ func (m *Membership) seekAdmission(to wire.Target) error {
 	p, err := wire.Call(ctx, m.client, to, callPull, summary{})
 	if err != nil {
 		return err
+	}
+
+	if to.ID == "" {
+		if err := m.awaitSeed(p); err != nil {
+			return err
+		}
 	}
 
 	var refusal error

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"peersearch/internal/await"
 	"peersearch/internal/key"
@@ -23,6 +24,35 @@ func TestJoinIsRetriedAndRemembered(t *testing.T) {
 		t.Errorf("Joining is %q", why)
 	}
 	c.whole(early, c.start(again(seed)))
+}
+
+func TestJoiningAPeerThatHasNotJoinedIsNotJoining(t *testing.T) {
+	c := newCluster(t)
+	seed := c.open(c.config("seed"))
+	seed.Abort()
+	middle := c.start(c.config("middle", seed))
+	last := c.start(c.config("last", middle))
+	await.Until(t, "last to try", func() bool { return !strings.Contains(last.View().Joining, "waiting for") })
+	if last.View().Joining == "" {
+		t.Fatalf("it takes %+v for the whole cluster", last.View().Members)
+	}
+	c.whole(c.start(again(seed)), middle, last)
+}
+
+func TestNewPeersThatNameOneAnotherMakeACluster(t *testing.T) {
+	c := newCluster(t)
+	var configs []Config
+	for _, name := range []string{"a", "b", "c"} {
+		m := c.open(c.config(name))
+		m.Abort()
+		configs = append(configs, again(m))
+	}
+	var ring []*Membership
+	for i, config := range configs {
+		config.Join = []string{configs[(i+1)%len(configs)].Bind}
+		ring = append(ring, c.start(config))
+	}
+	c.whole(ring...)
 }
 
 func TestJoinByNameAmongOwnAddress(t *testing.T) {
@@ -121,6 +151,22 @@ func TestWipedFirstPeerIsFoundAgain(t *testing.T) {
 	config := again(peers[0])
 	config.Dir = t.TempDir()
 	c.whole(c.start(config), peers[1])
+}
+
+func TestAMemberHasFailedOnceAnotherAnswersAtItsAddress(t *testing.T) {
+	c := newCluster(t)
+	peers := c.joined("a", "b")
+	old := peers[1].self
+	peers[1].Abort()
+	config := again(peers[1])
+	config.Dir = t.TempDir()
+	c.open(config)
+	if err := peers[0].reach(old, time.Now); !errors.Is(err, wire.WrongPeer) {
+		t.Fatal(err)
+	}
+	if member, _ := peers[0].View().Member(old.ID); member.Status != Failed {
+		t.Errorf("the old id is %s", member.Status)
+	}
 }
 
 func TestBadSettingsAreRefused(t *testing.T) {

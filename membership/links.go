@@ -17,7 +17,8 @@ import (
 type link struct {
 	entry        entry
 	status       Status
-	gossiped     bool // gossip takes it to be alive
+	gossiped     bool   // gossip takes it to be alive
+	displaced    string // the run at whose address another peer has answered, whatever gossip still says
 	trustedUntil time.Time
 	lostAt       time.Time
 	calledAt     time.Time
@@ -73,7 +74,7 @@ func (m *Membership) updateLinks() {
 		l := m.link(id)
 		was := l.status
 		_, gossiped := nodes[e.node()]
-		if l.update(e, gossiped, now); l.status != was && (was != "" || l.status == Alive) {
+		if l.update(e, gossiped && l.displaced != e.Run, now); l.status != was && (was != "" || l.status == Alive) {
 			m.log.Info("member "+string(l.status), "member", e.Name, "addr", e.Addr)
 		}
 	}
@@ -192,12 +193,25 @@ func (m *Membership) reach(e entry, heard func() time.Time) error {
 		return err
 	}
 	l.trustedUntil = longAgo
+	if errors.Is(err, wire.WrongPeer) {
+		l.displaced, l.gossiped = e.Run, false
+	}
 	if (errors.Is(err, wire.WrongKey) || errors.Is(err, wire.Version)) && l.complaint != err.Error() {
 		l.complaint = err.Error()
 		m.log.Warn("cannot talk to a member", "member", e.Name, "error", err)
 	}
 	m.publish(false)
 	return err
+}
+
+// checkAddress calls any live member whose address a new run has taken, such as its own former
+// self after a wipe. Gossip would need seconds to notice that it is gone. It needs m.mu.
+func (m *Membership) checkAddress(newcomer entry) {
+	for _, l := range m.idleLinks(func(l *link) bool { return l.status == Alive }) {
+		if l.entry.Addr == newcomer.Addr && l.entry.ID != newcomer.ID {
+			m.call(l)
+		}
+	}
 }
 
 // adoptSuccessor links up with a member that has come back, under its old name

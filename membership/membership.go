@@ -91,7 +91,8 @@ type Membership struct {
 	failure   error   // what was sent to fatal
 	joinError error   // why the last attempt to join failed
 	resyncing int
-	twin      entry // another run's claim to this peer's id
+	awaits    []string // the unsure peers that this one waits to join, and those that they wait for
+	twin      entry    // another run's claim to this peer's id
 }
 
 // signal wakes a loop; wake-ups that arrive while it works merge into one.

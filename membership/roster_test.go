@@ -1,12 +1,15 @@
 package membership
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
 	"reflect"
 	"testing"
 	"time"
+
+	"peersearch/internal/wire"
 )
 
 // Rosters that hear scattered news, and then trade, all equal one that heard everything.
@@ -64,7 +67,7 @@ func TestVersionHeardBy(t *testing.T) {
 	var held []Holding
 	for second := 1; second <= 100; second++ { // a new version every other second
 		held = stamp([]Holding{{Group: "g", Version: uint64(second / 2)}}, held, at(second))
-		for past := max(second-10, 0); past <= second; past++ {
+		for past := max(second-2, 0); past <= second; past++ {
 			if got := held[0].VersionHeardBy(at(past)); got != uint64(past/2) {
 				t.Fatalf("at %d s, the version heard by %d s is %d", second, past, got)
 			}
@@ -72,6 +75,33 @@ func TestVersionHeardBy(t *testing.T) {
 	}
 	if len(held[0].heard) > 8 {
 		t.Errorf("%d versions are remembered", len(held[0].heard))
+	}
+}
+
+func TestLateNewsOfAVersionKeepsItsAge(t *testing.T) {
+	at := func(millis int64) time.Time { return time.UnixMilli(1e6 + millis) }
+	publish := func(r *roster, version uint64, noticed, now time.Time) {
+		e := entry{ID: "owner", Seq: version, Holdings: []Holding{{Group: "g", Version: version, Since: noticed}}}
+		r.merge(news{Entries: []entry{e}}, now)
+	}
+	tell := func(from, to *roster, sent, arrived time.Time) {
+		data, err := wire.Marshal(news{Entries: []entry{from.entries["owner"].withAges(sent)}})
+		var n news
+		if err := errors.Join(err, wire.Unmarshal(data, &n)); err != nil {
+			t.Fatal(err)
+		}
+		to.merge(n, arrived)
+	}
+	var owner, relay, asker roster
+	publish(&owner, 1, at(0), at(700))
+	publish(&owner, 2, at(900), at(1000))
+	tell(&owner, &relay, at(1000), at(1000))
+	const skew = 3_600_000 // The asker's clock is an hour ahead.
+	tell(&relay, &asker, at(1800), at(1800+skew))
+	for millis, want := range map[int64]uint64{-1: 0, 0: 1, 899: 1, 900: 2} {
+		if got := asker.entries["owner"].Holdings[0].VersionHeardBy(at(millis + skew)); got != want {
+			t.Errorf("by %d ms: version %d, want %d", millis, got, want)
+		}
 	}
 }
 

@@ -32,44 +32,12 @@ type Holding struct {
 	Unreadable     int      `cbor:"9,keyasint,omitempty"`
 	FoldersOffline []string `cbor:"10,keyasint,omitempty"`
 
-	heard []hearing // oldest first; never sent or stored
-}
+	// Since is given to SetHoldings: when the oldest change in Version was noticed. Zero is now.
+	Since time.Time `cbor:"-"`
+	// Ages carries heard to another peer, and is empty in a View.
+	Ages []age `cbor:"11,keyasint,omitempty"`
 
-type hearing struct {
-	version uint64
-	at      time.Time
-}
-
-// hearingMemory is how far back VersionHeardBy is exact.
-const hearingMemory = 10 * time.Second
-
-// VersionHeardBy returns the Version that this peer knew of at a moment in the
-// last few seconds. What it learned on starting or joining counts as always known.
-func (h Holding) VersionHeardBy(t time.Time) uint64 {
-	for _, past := range slices.Backward(h.heard) {
-		if !past.at.After(t) {
-			return past.version
-		}
-	}
-	return 0
-}
-
-// stamp returns a copy of holdings that remembers what was heard before, and that these were heard at now.
-func stamp(holdings, before []Holding, now time.Time) []Holding {
-	holdings = slices.Clone(holdings)
-	for i := range holdings {
-		h := &holdings[i]
-		old, _ := findHolding(before, h.Group, h.Shard)
-		h.heard = old.heard
-		if len(h.heard) > 0 && old.Version == h.Version {
-			continue
-		}
-		for len(h.heard) > 1 && now.Sub(h.heard[1].at) > hearingMemory {
-			h.heard = h.heard[1:]
-		}
-		h.heard = append(slices.Clip(h.heard), hearing{h.Version, now})
-	}
-	return holdings
+	heard []hearing // oldest first
 }
 
 func findHolding(holdings []Holding, group, shard string) (Holding, bool) {

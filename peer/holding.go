@@ -144,7 +144,7 @@ func (h *holding) Call(ctx context.Context, id string, req replica.Request) (rep
 func (h *holding) announcement() membership.Holding {
 	state := h.group.State()
 	return membership.Holding{
-		Group: h.key.group, Shard: h.key.shard, Owner: state.Owner, Version: state.Version,
+		Group: h.key.group, Shard: h.key.shard, Owner: state.Owner, Version: state.Version, Since: state.Since,
 		Ready: state.Ready, Busy: state.Busy, Behind: state.Behind, Documents: state.Documents,
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"peersearch/search"
 )
 
-// copyAllowance is how long members have to copy a change, from when this peer hears of it, before
-// their answers count as behind. With gossip's delay it stays under the 2 s that "complete" promises.
-const copyAllowance = time.Second
+// copyAllowance is how long members have to copy a change, from when its owner noticed it, before
+// their answers count as behind. With a heartbeat it stays under the 2 s that "complete" promises.
+const copyAllowance = 1500 * time.Millisecond
 
 const (
 	reasonShardConflict = "its members disagree on the number of shards"

@@ -31,7 +31,8 @@ type State struct {
 	// Unsaved says why the files lag behind memory, as on a full disk; "" if they do not.
 	Unsaved string
 
-	Version     uint64 // of its own manifest
+	Version     uint64    // of its own manifest
+	Since       time.Time // when the oldest change in Version was noticed; zero if it brought none from the folders
 	Documents   int
 	Done, Total int // files of the work under way
 	Unreadable  int // its own files that Skipped lists
@@ -115,10 +116,12 @@ func (g *Group) derive() (changed bool) {
 		state.Unsaved = validText(cause(s.unsaved))
 	}
 	var loading, working bool
+	var oldest time.Time
 	for _, source := range g.sources {
 		b := source.backlog()
 		loading, working = loading || b.loading, working || !b.since.IsZero()
 		state.Busy = state.Busy || !b.since.IsZero() && time.Since(b.since) >= busyAfter
+		oldest = earlier(oldest, b.since)
 		state.Done, state.Total = state.Done+b.done, state.Total+b.total
 	}
 	own := s.held[g.config.Self]
@@ -128,6 +131,11 @@ func (g *Group) derive() (changed bool) {
 			reason, out := f.Outage("")
 			state.Folders = append(state.Folders, Folder{Path: string(f.Path), Online: !out, Reason: validText(reason)})
 		}
+	}
+	// A batch stays in the backlog until after it is published.
+	state.Since = oldest
+	if old := s.state.Load(); old != nil && old.Version == state.Version {
+		state.Since = old.Since
 	}
 	state.Gap = validText(cmp.Or(s.gap(own, loading), standing.Gap))
 	state.Ready = state.Gap == ""

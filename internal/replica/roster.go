@@ -80,7 +80,22 @@ func (held Manifests) Replaced(old store.Header, roster Roster) bool {
 		if building || m.Partial || m.Version <= max(old.Version, member.Version) || !slices.Contains(m.Follows, old.Owner) {
 			continue
 		}
-		if !slices.ContainsFunc(old.Folders, func(f store.Folder) bool { _, has := m.Folder(f.ID); return !has }) {
+		if hasFolders(m.Header, old) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasFolders(h, of store.Header) bool {
+	return !slices.ContainsFunc(of.Folders, func(f store.Folder) bool { _, has := h.Folder(f.ID); return !has })
+}
+
+// doubled reports whether a namesake lists all the same folders. One of the two is about to be
+// Replaced, and until then a file that has changed between them shows twice.
+func (held Manifests) doubled(h store.Header) bool {
+	for _, m := range held {
+		if m.Owner != h.Owner && m.Name == h.Name && hasFolders(m.Header, h) {
 			return true
 		}
 	}
@@ -140,7 +155,7 @@ func (p *Puller) Standing(held Manifests, roster Roster) Standing {
 			s.Gap = copyGap(string(m.Name), roster.member(id).Alive)
 		case building:
 			s.Gap = fmt.Sprintf("%s has not finished reading its folders", m.Name)
-		case held.Replaced(m.Header, roster):
+		case held.doubled(m.Header) || held.Replaced(m.Header, roster):
 			s.Gap = fmt.Sprintf("still dropping the documents of an earlier %s", m.Name)
 		}
 	}

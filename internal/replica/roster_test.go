@@ -48,6 +48,26 @@ func TestWhenANamesakeReplacesAManifest(t *testing.T) {
 	}
 }
 
+func TestACopyWithBothNamesakesIsNotWhole(t *testing.T) {
+	named := func(name string, h store.Header) *store.Manifest {
+		h.Name = store.Bytes(name)
+		return store.NewManifest(h)
+	}
+	for name, c := range map[string]struct {
+		later *store.Manifest
+		whole bool
+	}{
+		"a namesake that has not yet claimed to follow": {named("office", header("new", 20, "", 1)), false},
+		"a namesake with another folder":                {named("office", header("new", 20, "old", 2)), true},
+		"another peer with the same folder":             {named("annex", header("new", 20, "", 1)), true},
+	} {
+		held := Manifests{"old": named("office", header("old", 10, "", 1)), "new": c.later}
+		if gap := NewPuller(Config{Self: "spare"}).Standing(held, Roster{}).Gap; (gap == "") != c.whole {
+			t.Errorf("%s: the gap is %q", name, gap)
+		}
+	}
+}
+
 func TestWhichManifestsAreWorthCopying(t *testing.T) {
 	mine := header("a", 10, "", 1)
 	partial := header("a", 20, "", 1)
