@@ -7,7 +7,7 @@ shift
 build=dist/build
 
 mkdir -p $build/completion
-CGO_ENABLED=0 go build -trimpath -o $build/host/ ./cmd/peer
+CGO_ENABLED=0 go build -o $build/host/ ./cmd/peer
 for shell in bash zsh fish; do
   $build/host/peer completion $shell >$build/completion/$shell
 done
