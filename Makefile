@@ -8,7 +8,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The tag leaves out a Markdown library that every start would pay for.
 BUILD = CGO_ENABLED=0 go build -tags urfave_cli_no_docs -ldflags '-s -X main.version=$(VERSION)'
 
-.PHONY: build test lint install demo bench dist clean
+.PHONY: build test lint install demo bench chaos dist clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/peer
@@ -29,6 +29,9 @@ demo: build
 
 bench:
 	go run ./cmd/peer-bench all
+
+chaos:
+	go run ./cmd/peer-bench chaos $(FLAGS)
 
 dist:
 	rm -rf dist

@@ -79,7 +79,7 @@ func (m *Membership) merge(n news, heard time.Time) {
 		// A new run is alive on the sender's word, until gossip catches up.
 		if old := m.roster.entries[e.ID]; n.Alive[e.ID] && e.Seq > old.Seq && e.Run != old.Run {
 			l := m.link(e.ID)
-			l.gossiped, l.calledAt, l.trustedUntil = false, time.Now(), time.Now().Add(trustFor)
+			l.gossiped, l.calledAt, l.trustedUntil = false, time.Now(), time.Now().Add(trustAnswer)
 			m.checkAddress(e)
 		}
 	}
@@ -131,7 +131,7 @@ func (m *Membership) contact(to wire.Target, heard func() time.Time) error {
 	l := m.links[peer.ID]
 	lost := l != nil && !l.gossiped
 	if l != nil {
-		l.trustedUntil, l.displaced = time.Now().Add(trustFor), ""
+		l.trustedUntil, l.displaced = time.Now().Add(trustAnswer), ""
 	}
 	if lost {
 		m.publish(false)

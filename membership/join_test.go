@@ -169,6 +169,14 @@ func TestAMemberHasFailedOnceAnotherAnswersAtItsAddress(t *testing.T) {
 	}
 }
 
+func TestAVersionMadeWhileStartingIsNew(t *testing.T) {
+	c := newCluster(t)
+	before := time.Now()
+	if held := c.open(c.config("a")).View().Self.Holdings[0]; held.VersionHeardBy(before.Add(-time.Millisecond)) != 0 {
+		t.Error("replicas would be behind before they could copy it")
+	}
+}
+
 func TestBadSettingsAreRefused(t *testing.T) {
 	c := newCluster(t)
 	for remedy, spoil := range map[string]func(*Config){

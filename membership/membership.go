@@ -274,11 +274,7 @@ func (m *Membership) SetHoldings(holdings []Holding) {
 // selfChanged needs m.mu.
 func (m *Membership) selfChanged() {
 	m.self.Seq++
-	heard := time.Now()
-	if m.gossip == nil {
-		heard = longAgo
-	}
-	m.roster.merge(news{Entries: []entry{m.self}}, heard)
+	m.roster.merge(news{Entries: []entry{m.self}}, time.Now())
 	m.publish(true)
 	m.announcements.raise()
 	m.tagChanges.raise()

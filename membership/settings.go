@@ -25,8 +25,11 @@ const (
 	// ticksPerRound ticks. Unbounded, redials would deepen the overload that caused them.
 	minRedials    = 3
 	ticksPerRound = 10
-	// trustFor is how long an answer keeps a member alive without gossip's word.
+	// trustFor is how long a member that gossip has lost stays alive, unless a call fails first.
 	trustFor = redialSoon + tick + contactTimeout
+	// trustAnswer is the same after an answer. It outlasts a whole round of redials, which is
+	// what a member may have to wait when all have started at once.
+	trustAnswer = redialSoon + ticksPerRound*tick + contactTimeout
 	// spreadTimeout is how long a command or a farewell waits for a silent member.
 	spreadTimeout = time.Second
 	// resyncGrace is how long Resync waits for the others once one member has answered.

@@ -27,14 +27,14 @@ func main() {
 }
 
 func app() *cli.App {
-	commands := []*cli.Command{partsCommand("all", "every part below, in turn", bench.Parts()...)}
-	for _, part := range bench.Parts() {
+	commands := []*cli.Command{partsCommand("all", "every part below but soak, in turn", bench.Parts()...)}
+	for _, part := range append(bench.Parts(), bench.Soak()) {
 		commands = append(commands, partsCommand(part.Name, part.About, part))
 	}
 	return &cli.App{
 		Name:     "peer-bench",
 		Usage:    "measure peer beside other search engines",
-		Commands: append(commands, engineCommand()),
+		Commands: append(commands, engineCommand(), chaosCommand()),
 	}
 }
 
