@@ -7,7 +7,7 @@ import (
 
 const (
 	// A peer takes on minQueries at once in any case, and never more than maxQueries.
-	minQueries = 32
+	minQueries = 16
 	maxQueries = 256
 	// In between, it refuses a query that would take longer than maxBacklog at the present pace.
 	maxBacklog = 500 * time.Millisecond

@@ -34,8 +34,7 @@ func (w *workers) begin(ctx context.Context, firstRound bool) (time.Time, error)
 	if firstRound {
 		cost := w.cost.Load()
 		cost += (w.spent.Load() - cost) / costMemory
-		waiting, slots := int64(w.waiting.Load()), int64(cap(w.slots))
-		if waiting >= slots && waiting*cost > slots*int64(maxQueue) {
+		if int64(w.waiting.Load())*cost > int64(cap(w.slots))*int64(maxQueue) {
 			return time.Time{}, ErrOverloaded
 		}
 		w.cost.Store(cost)

@@ -173,11 +173,16 @@ func (r *run) overloadOnce(ctx context.Context, p *peer, d door, w workload, ord
 	if flood.firstBreak != nil {
 		r.logf("broken off, for example: %v", flood.firstBreak)
 	}
+	sent := float64(flood.sent) / span.Seconds() / capacity
+	verdict := met(recovery <= recoveryTarget && flood.incomplete == 0)
+	if sent < 0.95*overloadFactor {
+		verdict += ", **at less load**"
+	}
 	return []string{
-		w.name, d.name, figure(capacity), times(float64(flood.sent) / span.Seconds() / capacity),
+		w.name, d.name, figure(capacity), times(sent),
 		figure(float64(len(flood.answered)) / flood.took.Seconds()), percentiles(flood.answered, 99), percentiles(flood.refused, 50, 99),
 		fmt.Sprintf("%d; %d of %d", flood.incomplete, flood.broken, flood.sent),
-		megabytes(before.resident) + "; " + megabytes(most), duration(recovery), met(recovery <= recoveryTarget && flood.incomplete == 0),
+		megabytes(before.resident) + "; " + megabytes(most), duration(recovery), verdict,
 	}, nil
 }
 
