@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -14,8 +15,6 @@ import (
 )
 
 const (
-	// askersPerPeer keeps queries flowing while some wait out a timeout. One of them uses group: filters.
-	askersPerPeer = 3
 	// An asker pauses for less while the run is short of queries.
 	hurriedGap, easyGap = 3 * time.Millisecond, 25 * time.Millisecond
 	// queryLimit is several member timeouts: a query that takes longer has hung.
@@ -23,6 +22,10 @@ const (
 	// examples is how many answers of each bad verdict an episode logs.
 	examples = 4
 )
+
+// Each peer has an asker for each of these group: filters, so that queries keep flowing while some
+// wait out a silent group.
+var filters = []string{"", "", "legal", "laptop", "share"}
 
 // The tally is what the askers have found.
 type tally struct {
@@ -35,13 +38,13 @@ type tally struct {
 	wholeAt, wholeSince [hostCount]time.Time
 }
 
-func (r *run) keepAsking(ctx context.Context, h host, rng *rand.Rand, filtered bool) {
-	for gap := easyGap; pause(ctx, gap); {
+func (r *run) keepAsking(ctx context.Context, h host, rng *rand.Rand, group string) {
+	for gap := hurriedGap; pause(ctx, gap); {
 		if !r.model.isRunning(h) {
 			gap = hurriedGap
 			continue
 		}
-		q := r.model.begin(h, randomInquiry(rng, filtered), time.Now())
+		q := r.model.begin(h, randomInquiry(rng, group), time.Now())
 		answer, failure := r.search(ctx, h, q.request())
 		if ctx.Err() != nil {
 			return
@@ -85,7 +88,7 @@ func (r *run) count(q query, answer *search.Result, v verdict, why error) time.D
 	if t.report.Queries()*r.options.Faults < r.options.Queries*(t.report.Faults()+r.options.Faults/10) {
 		return hurriedGap
 	}
-	return easyGap
+	return cmp.Or(r.options.Gap, easyGap)
 }
 
 // recover waits, after faults that ended at healed, until every peer has been in touch with all the

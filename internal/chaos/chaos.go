@@ -33,6 +33,8 @@ type Options struct {
 	Only []string
 	// Window is the constant of that name, unless the machine is too loaded to keep time.
 	Window time.Duration
+	// Gap, if set, is the pause between one asker's queries once there are enough of them.
+	Gap time.Duration
 	// LAN gives each peer a host of its own. It needs a process that Isolate started.
 	LAN bool
 	// Binary is the peer executable. If empty, it is built.
@@ -123,8 +125,8 @@ func (r *run) underLoad(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	load.Go(func() { stop(r.editor.run(ctx)) })
-	for i := range askersPerPeer * int(hostCount) {
-		load.Go(func() { r.keepAsking(ctx, host(i/askersPerPeer), r.random(2+i), i%askersPerPeer == 0) })
+	for i := range len(filters) * int(hostCount) {
+		load.Go(func() { r.keepAsking(ctx, host(i/len(filters)), r.random(2+i), filters[i%len(filters)]) })
 	}
 	s := &schedule{rng: r.random(1), options: r.options}
 	longDue := r.options.LAN && r.options.Faults >= 100 && r.options.Only == nil

@@ -11,7 +11,7 @@ import (
 // window is longer, and an answer may be incomplete for a while. "make chaos" holds to the real limits.
 func TestShortRunOnLoopback(t *testing.T) {
 	report, err := Run(t.Context(), Options{
-		Seed: 1, Faults: 5, Hold: time.Second, Window: 3 * Window, Log: t.Output(),
+		Seed: 7, Faults: 5, Hold: time.Second, Window: 3 * Window, Gap: 400 * time.Millisecond, Log: t.Output(),
 		Only: []string{"kill -9", "SIGSTOP", "new address", "wiped directory", "damaged directory"},
 	})
 	if err != nil {

@@ -38,7 +38,8 @@ func (c *cluster) start() error {
 			if err := c.lan.addHost(h, p.Home()); err != nil {
 				return err
 			}
-			p.Prefix, p.Addr, p.DataDir, p.KeyFile = c.lan.on(h, ""), peer.DefaultAddr, "", ""
+			// Linux shares out the cores by session, so each host gets one of its own.
+			p.Prefix, p.Addr, p.DataDir, p.KeyFile = c.lan.on(h, "setsid"), peer.DefaultAddr, "", ""
 			seed = h.String() + ":" + peerPort
 		}
 		c.seeds[h].Store(&seed)
@@ -111,7 +112,7 @@ func (c *cluster) dial(h host) error {
 // move restarts a stopped peer on a new address.
 func (c *cluster) move(h host) error {
 	if c.lan != nil {
-		if _, err := c.lan.renumber(h); err != nil {
+		if err := c.lan.renumber(h); err != nil {
 			return err
 		}
 		return errors.Join(c.peers[h].Restart(), c.dial(h))

@@ -175,7 +175,8 @@ func (r *run) fillDisk(ctx context.Context, f *fault) (err error) {
 // saturate spins on twice as many threads as there are cores.
 func (r *run) saturate(_ context.Context, f *fault) error {
 	cores := runtime.NumCPU()
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3 * cores))
+	runtime.GOMAXPROCS(3 * cores)
+	defer runtime.SetDefaultGOMAXPROCS()
 	end := time.Now().Add(min(f.hold, longestSaturation))
 	var spinners sync.WaitGroup
 	for range 2 * cores {

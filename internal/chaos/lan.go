@@ -27,7 +27,7 @@ func Isolated() (binary string, ok bool) { return os.LookupEnv(isolatedVariable)
 // Isolate runs this program again, with the same arguments, in network and mount namespaces of its
 // own. Nothing there has a route to the outside, and all that it sets up ends with it.
 func Isolate(ctx context.Context, binary string) error {
-	for _, tool := range []string{"unshare", "nsenter", "ip", "nft"} {
+	for _, tool := range []string{"unshare", "nsenter", "setsid", "ip", "nft"} {
 		if _, err := exec.LookPath(tool); err != nil {
 			return fmt.Errorf("%w; the LAN needs Linux with util-linux, iproute2 and nftables, and --loopback does without", err)
 		}
@@ -97,8 +97,7 @@ func (l *lan) addHost(h host, home string) error {
 	if err != nil {
 		return err
 	}
-	_, err = l.renumber(h)
-	return err
+	return l.renumber(h)
 }
 
 func (l *lan) namespaces(h host) (net, uts string) {
@@ -112,13 +111,13 @@ func (l *lan) on(h host, command string) []string {
 }
 
 // renumber gives a host an address that none has had, and points its name there.
-func (l *lan) renumber(h host) (addr string, err error) {
+func (l *lan) renumber(h host) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.serial++
 	l.addrs[h] = fmt.Sprintf("198.18.%d.%d", 1+l.serial/250, 1+l.serial%250)
-	err = commands(l.on(h, "ip -4 address flush dev eth0"), l.on(h, "ip address add "+l.addrs[h]+"/16 dev eth0"))
-	return l.addrs[h] + ":" + peerPort, errors.Join(err, l.writeHosts())
+	err := commands(l.on(h, "ip -4 address flush dev eth0"), l.on(h, "ip address add "+l.addrs[h]+"/16 dev eth0"))
+	return errors.Join(err, l.writeHosts())
 }
 
 func (l *lan) addr(h host) string {

@@ -73,11 +73,8 @@ type inquiry struct {
 	count, noSnippets bool
 }
 
-func randomInquiry(rng *rand.Rand, filtered bool) inquiry {
-	in := inquiry{question: rng.IntN(len(questions))}
-	if filtered {
-		in.group = layout[rng.IntN(len(layout))].group
-	}
+func randomInquiry(rng *rand.Rand, group string) inquiry {
+	in := inquiry{question: rng.IntN(len(questions)), group: group}
 	switch rng.IntN(5) {
 	case 0:
 		in.count = true
