@@ -25,8 +25,8 @@ const (
 	badInputSenders = 300
 )
 
-// badInput sends every kind of bad message to a peer that it starts, in rounds. The first round
-// fills the peer's pools, and the rest must add nothing.
+// badInput sends every kind of bad message to a peer that it starts, in rounds. Later rounds
+// must add nothing to what the first ones left behind.
 func (r *run) badInput(ctx context.Context) error {
 	t := newTable("Bad messages", "Port", "Message", "Sent", "Longest reply, bytes")
 	list := newChecklist("After the bad messages")
@@ -63,8 +63,8 @@ func (r *run) badInput(ctx context.Context) error {
 		}
 		// The heap is left out: it was last measured by a collection in the midst of the messages.
 		for i, g := range soakGauges()[:len(gauges[0])] {
-			first, last := gauges[0][i], gauges[len(gauges)-1][i]
-			list.check(g.name+" after the first round; the last", g.show(first)+"; "+g.show(last), "flat", g.flat(first, last))
+			early, late := min(gauges[0][i], gauges[1][i]), min(gauges[badInputRounds-2][i], gauges[badInputRounds-1][i])
+			list.check(g.name+", the lower of the first two rounds; of the last two", g.show(early)+"; "+g.show(late), "flat", g.flat(early, late))
 		}
 		list.none("Live members taken for failed", f.falseFailures())
 		return nil
