@@ -32,9 +32,12 @@ func newWorkers(slots int) *workers {
 // no work goes into a query that would be refused later.
 func (w *workers) begin(ctx context.Context, firstRound bool) (time.Time, error) {
 	if firstRound {
-		cost := w.cost.Load()
-		cost += (w.spent.Load() - cost) / costMemory
-		if int64(w.waiting.Load())*cost > int64(cap(w.slots))*int64(maxQueue) {
+		usual, waiting := w.cost.Load(), int64(w.waiting.Load())
+		cost := usual + (w.spent.Load()-usual)/costMemory
+		if waiting > 0 { // Queries that wait have spent nothing yet, which does not make them cheap.
+			cost = max(cost, usual)
+		}
+		if waiting*cost > int64(cap(w.slots))*int64(maxQueue) {
 			return time.Time{}, ErrOverloaded
 		}
 		w.cost.Store(cost)
