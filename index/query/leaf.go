@@ -138,6 +138,7 @@ func (p *parser) quotedWords(at, start, end int) int {
 	}
 	if n := &p.Nodes[node]; n.First != n.Last {
 		n.Distance = uint8(slop)
+		return p.costly(node, at)
 	}
 	return node
 }
@@ -191,10 +192,15 @@ func (p *parser) expand(node int, kind Kind, at int) int {
 	if word := p.Words[p.Nodes[node].Last]; utf8.RuneCountInString(word) > MaxExpandable || len(word) > text.KeptPrefix {
 		return p.fail(at, fmt.Sprintf("a word before * or ~ can have at most %d characters", MaxExpandable))
 	}
-	if p.expansions++; p.expansions > MaxExpansions {
-		return p.fail(at, fmt.Sprintf("a query can have at most %d words with * or ~", MaxExpansions))
-	}
 	p.Nodes[node].Kind = kind
+	return p.costly(node, at)
+}
+
+// costly counts a node that can take as long as a scan of the index.
+func (p *parser) costly(node, at int) int {
+	if p.expansions++; p.expansions > MaxExpansions {
+		return p.fail(at, fmt.Sprintf("a query can have at most %d words and phrases with * or ~", MaxExpansions))
+	}
 	return node
 }
 

@@ -13,7 +13,7 @@ const (
 	MaxBytes      = 8192
 	MaxWords      = 1024
 	MaxDepth      = 32  // brackets and negations inside one another
-	MaxExpansions = 32  // prefix and fuzzy words
+	MaxExpansions = 32  // prefix and fuzzy words, and "a b"~N
 	MaxSlop       = 100 // the N of "a b"~N
 	MaxEdits      = 2   // the N of word~N
 	MaxExpandable = 60  // characters in a prefix or fuzzy word

@@ -56,10 +56,11 @@ func TestErrorsPointAtThePlace(t *testing.T) {
 		`a ^ext: pdf`:                       "needs a value",
 		`a ^after:yesterday`:                "needs a date",
 		"^" + strings.Repeat("w", 61) + "*": "at most 60",
-		strings.Repeat("a* ", MaxExpansions) + "^a*": "at most 32",
-		strings.Repeat("(", MaxDepth) + "^a":         "nested",
-		strings.Repeat("a ", MaxWords) + "^a":        "more than 1024 words",
-		strings.Repeat("a", MaxBytes) + "^a":         "longer",
+		strings.Repeat("a* ", MaxExpansions) + "^a*":           "at most 32",
+		strings.Repeat(`"a b"~9 `, MaxExpansions) + `"a b"^~9`: "at most 32",
+		strings.Repeat("(", MaxDepth) + "^a":                   "nested",
+		strings.Repeat("a ", MaxWords) + "^a":                  "more than 1024 words",
+		strings.Repeat("a", MaxBytes) + "^a":                   "longer",
 	} {
 		_, err := Parse(strings.Replace(marked, "^", "", 1), Options{})
 		var problem *Error
