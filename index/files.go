@@ -31,7 +31,7 @@ func (f *segmentFile) close() {
 	}
 }
 
-func openSegment(path string) (*segment, error) {
+func openSegment(path string, read func([]byte) (*segment, error)) (*segment, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func openSegment(path string) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := readSegment(mapping)
+	s, err := read(mapping)
 	if err != nil {
 		return nil, errors.Join(err, mapping.Unmap())
 	}
@@ -70,7 +70,7 @@ func (x *Index) openSegments() ([]*segment, error) {
 	segments := make([]*segment, len(paths))
 	inParallel(len(paths), func(i int) {
 		var err error
-		if segments[i], err = openSegment(paths[i]); err != nil {
+		if segments[i], err = openSegment(paths[i], readSegment); err != nil {
 			x.logger.Info("dropping a cached index segment", "file", paths[i], "reason", err)
 			_ = os.Remove(paths[i])
 		}
@@ -94,7 +94,7 @@ func (x *Index) save(ctx context.Context, w *writer, from source) (*segment, err
 	}
 	aligned := asBytes(make([]uint64, buffer.Len()/8))
 	copy(aligned, buffer.Bytes())
-	return readSegment(aligned)
+	return viewSegment(aligned)
 }
 
 func (x *Index) saveToFile(ctx context.Context, w *writer, from source) (s *segment, err error) {
@@ -104,7 +104,7 @@ func (x *Index) saveToFile(ctx context.Context, w *writer, from source) (s *segm
 		return nil, err
 	}
 	if err = errors.Join(w.write(ctx, file, from), file.Close()); err == nil {
-		s, err = openSegment(path)
+		s, err = openSegment(path, viewSegment)
 	}
 	if err != nil {
 		_ = os.Remove(path)

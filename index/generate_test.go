@@ -78,6 +78,13 @@ func (g *generator) shortWord() string {
 
 func (g *generator) query(docs []testDoc, depth int) string {
 	if depth > 0 && g.IntN(3) > 0 {
+		if g.IntN(12) == 0 { // so many that they are ranked another way
+			words := make([]string, 2*manyEarners)
+			for i := range words {
+				words[i] = g.word()
+			}
+			return "(" + strings.Join(words, " OR ") + ")"
+		}
 		operands := make([]string, 2+g.IntN(2))
 		for i := range operands {
 			operands[i] = oneOf(g, "", "", "", "", "", "+", "-", "NOT ") + g.query(docs, depth-1)

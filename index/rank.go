@@ -31,6 +31,7 @@ type ranker struct {
 	counts [maxStride]uint32
 	norms  [maxStride]float32
 	scores [maxStride]float32
+	sums   []float32 // by document
 }
 
 // A field is one part's matches.
@@ -54,6 +55,8 @@ type earner struct {
 const (
 	// Lists are gone through in strides that grow as the floor settles.
 	minStride, maxStride = 32, 1024
+	// With manyEarners, the later lists' ceilings add up to more than any floor.
+	manyEarners = 16
 	// slack keeps rounding from pruning a document that ties.
 	slack = 1 - 2e-4
 )
@@ -77,6 +80,9 @@ func (r *ranker) add(m *matcher, matches docSet, count int) {
 	case f.end-f.first == 1 && root.HasWords():
 	case matches.isListed() && root == query.And || count <= shortList:
 		r.scoreAll(&f, m.list(matches))
+		return
+	case f.end-f.first >= manyEarners && r.postingsIn(&f) < count*(f.end-f.first):
+		r.scoreByList(&f, m.list(matches))
 		return
 	case matches.isListed():
 		f.unscored = m.emptyBitmap()
@@ -189,52 +195,4 @@ func (r *ranker) promising(e *earner, start, end int, needed float32) ([]uint16,
 		}
 	}
 	return r.docs[:n], r.counts[:n]
-}
-
-func (r *ranker) scoreAlone(f *field, e *earner, docs []uint16, counts []uint32) {
-	r.startScores(f, docs)
-	r.earn(e, counts)
-	r.offer(f, docs)
-}
-
-// scoreAll works out the whole score of ascending documents.
-func (r *ranker) scoreAll(f *field, all []uint16) {
-	for docs := range slices.Chunk(all, maxStride) {
-		r.startScores(f, docs)
-		for i := f.first; i < f.end; i++ {
-			counts := r.counts[:len(docs)]
-			r.earners[i].frequencies(docs, counts)
-			r.earn(&r.earners[i], counts)
-		}
-		r.offer(f, docs)
-	}
-}
-
-func (r *ranker) startScores(f *field, docs []uint16) {
-	lengths, norms, scorer := f.part.lengths, r.norms[:len(docs)], r.scorer
-	for i, doc := range docs {
-		norms[i] = scorer.norm(lengths[doc])
-	}
-	clear(r.scores[:len(docs)])
-}
-
-func (r *ranker) earn(e *earner, counts []uint32) {
-	scores, norms, weight := r.scores[:len(counts)], r.norms[:len(counts)], e.weight
-	if e.flat {
-		for i, count := range counts {
-			scores[i] += float32(weight * float32(min(count, 1)))
-		}
-		return
-	}
-	for i, count := range counts {
-		scores[i] += score(weight, count, norms[i])
-	}
-}
-
-func (r *ranker) offer(f *field, docs []uint16) {
-	for i, score := range r.scores[:len(docs)] {
-		if score >= r.best.floor && f.part.isLive(docs[i]) {
-			r.best.offer(score, f.number, docs[i])
-		}
-	}
 }

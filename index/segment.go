@@ -1,6 +1,7 @@
 package index
 
 import (
+	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"sync/atomic"
@@ -84,15 +85,23 @@ func checksum(crc uint32, data []byte) uint32 {
 	return crc32.Update(crc, crc32.MakeTable(crc32.Castagnoli), data)
 }
 
-// readSegment checks data and points a segment into it.
+// readSegment checks all of data, and points a segment into it.
 func readSegment(data []byte) (*segment, error) {
+	if body := len(data) - 4; body < 0 || binary.NativeEndian.Uint32(data[body:]) != checksum(0, data[:body]) {
+		return nil, errDamaged
+	}
+	return viewSegment(data)
+}
+
+// viewSegment is readSegment for bytes just written: it leaves their pages untouched.
+func viewSegment(data []byte) (*segment, error) {
 	body := len(data) - sizeOf[trailer]()
 	if body < 0 || body%8 != 0 {
 		return nil, errDamaged
 	}
 	t := view[trailer](data[body:], 1)[0]
 	switch {
-	case t.magic != segmentMagic || t.crc != checksum(0, data[:len(data)-4]):
+	case t.magic != segmentMagic:
 		return nil, errDamaged
 	case t.version != segmentVersion:
 		return nil, errOutdated

@@ -55,23 +55,31 @@ func (x *Index) Settle(ctx context.Context) error {
 func (x *Index) tidy(ctx context.Context, quiet bool) (due time.Time, err error) {
 	x.merging.Lock()
 	defer x.merging.Unlock()
-	rewritten := 0
+	large := false
 	for err == nil {
 		s := x.Snapshot()
 		var chosen []part
-		if chosen, due = x.limits.chooseMerge(s.parts, quiet, time.Now()); chosen != nil {
-			err = x.merge(ctx, chosen)
-		}
+		chosen, due = x.limits.chooseMerge(s.parts, quiet, time.Now())
+		positions := 0
 		for _, p := range chosen {
-			rewritten += p.livePositions()
+			positions += p.livePositions()
+		}
+		if positions >= x.limits.builderPositions && quiet {
+			// The buffers of the work before would add to this merge's, and an
+			// idle process would hold the last merge's for minutes.
+			debug.FreeOSMemory()
+			large = true
+		}
+		if chosen != nil {
+			err = x.merge(ctx, chosen)
 		}
 		s.Release()
 		if chosen == nil {
 			break
 		}
 	}
-	if rewritten >= x.limits.builderPositions && quiet {
-		debug.FreeOSMemory() // An idle process would hold the merge's buffers for minutes.
+	if large {
+		debug.FreeOSMemory()
 	}
 	return due, err
 }
