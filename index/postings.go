@@ -86,7 +86,7 @@ func (s *segment) read(t term, p *postings) cursor {
 
 // prefetch starts fetching the beginning of what matching reads, and what ranking does.
 func (p *postings) prefetch(matching, ranking bool) {
-	const lines = 6 // by when the processor has noticed the pattern
+	const lines = 3 // by when the processor has noticed the pattern
 	if matching && p.bits != nil {
 		kernel.Prefetch(p.bits, lines)
 	}
@@ -94,8 +94,8 @@ func (p *postings) prefetch(matching, ranking bool) {
 		kernel.Prefetch(p.docs, lines)
 	}
 	if ranking && p.ratios != nil {
-		kernel.Prefetch(p.narrow, lines/2)
-		kernel.Prefetch(p.ratios, lines/2)
+		kernel.Prefetch(p.narrow, lines-1)
+		kernel.Prefetch(p.ratios, lines-1)
 	}
 }
 
