@@ -47,7 +47,7 @@ func (r *run) indexing(ctx context.Context) error {
 }
 
 func (r *run) source(ctx context.Context) error {
-	small, err := r.measureIndexing(ctx, prose, 1)
+	small, err := r.measureIndexing(ctx, prose, 3)
 	if err != nil {
 		return err
 	}
@@ -250,8 +250,20 @@ func (r *run) measureServing(ctx context.Context, p *peer, queries []string, f *
 	if err := p.Restart(); err != nil {
 		return err
 	}
-	err = p.awaitTotal(ctx, 5*time.Millisecond, queries[0], totals[0])
+	if err := p.awaitTotal(ctx, 5*time.Millisecond, queries[0], totals[0]); err != nil {
+		return err
+	}
 	f.restart = time.Since(start)
+
+	// A restart checks every page of the index, so only now is all of it surely resident.
+	if err := pause(ctx, scaled(r, settleSpan)); err != nil {
+		return err
+	}
+	if _, _, err := askEach(ctx, p, queries); err != nil {
+		return err
+	}
+	used, err = usageOf(p.PID())
+	f.resident = max(f.resident, used.resident)
 	return err
 }
 

@@ -51,6 +51,10 @@ func (r *run) live(ctx context.Context) error {
 		if g.owner, err = startPeer(ctx, cluster, "owner", "--dir", g.folder, "--group", "live"); err != nil {
 			return err
 		}
+		// The owner's merges would take from the replica's cores, as they would not on another machine.
+		if err := pause(ctx, scaled(r, settleSpan)); err != nil {
+			return err
+		}
 		if g.replica, err = startPeer(ctx, cluster, "replica", "--group", "live", "--join", g.owner.Addr); err != nil {
 			return err
 		}
