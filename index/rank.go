@@ -71,7 +71,8 @@ func (r *ranker) start(f *Search, stats *Stats, k int) {
 	r.best.start(f.snapshot.parts, k)
 }
 
-// add takes a part's live matches, and scores them at once if they are few.
+// add takes a part's live matches, and scores them at once if they are few. A
+// query of one word or phrase needs no set of them: its one list will do.
 func (r *ranker) add(m *matcher, matches docSet, count int) {
 	f := field{matcher: m, first: len(r.earners)}
 	r.gatherEarners(m)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"peersearch/index/internal/kernel"
 	"peersearch/index/query"
 )
 
@@ -96,19 +95,6 @@ func (f *Search) holding(word int) int64 {
 	return int64(docs)
 }
 
-// holding counts the live documents that hold a term.
-func (p *part) holding(t term) int {
-	if p.live == nil || t.docs == 0 {
-		return int(t.docs)
-	}
-	var list postings
-	p.read(t, &list)
-	if list.bits != nil {
-		return kernel.CountBoth(list.bits, p.live)
-	}
-	return p.live.countOf(list.docs)
-}
-
 // CanMatch is false if the words that the snapshot lacks rule out any hit.
 func (f *Search) CanMatch() bool {
 	return slices.ContainsFunc(f.startMatching(), func(m matcher) bool { return m.estimate(f.query.Root()) > 0 })
@@ -136,7 +122,9 @@ func (f *Search) Top(stats Stats, k int) (Top, error) {
 	if err := stats.Check(); err != nil {
 		return Top{}, err
 	}
-	if root := &f.query.Nodes[f.query.Root()]; k <= 0 && root.Kind == query.Phrase && root.First == root.Last {
+	root := &f.query.Nodes[f.query.Root()]
+	oneWord := root.Kind == query.Phrase && root.First == root.Last // The dictionary knows its count.
+	if oneWord && k <= 0 {
 		return Top{Total: int(f.holding(0))}, nil
 	}
 	matchers := f.startMatching()
@@ -148,11 +136,16 @@ func (f *Search) Top(stats Stats, k int) (Top, error) {
 	}
 	var top Top
 	for i := range matchers {
-		matches := matchers[i].matchLive()
-		count := matches.count()
+		m, matches, count := &matchers[i], docSet{}, 0
+		if oneWord {
+			count = m.part.holding(m.terms[0])
+		} else {
+			matches = m.matchLive()
+			count = matches.count()
+		}
 		top.Total += count
 		if k > 0 && count > 0 {
-			f.ranker.add(&matchers[i], matches, count)
+			f.ranker.add(m, matches, count)
 		}
 	}
 	if k > 0 {

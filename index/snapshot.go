@@ -19,7 +19,8 @@ type Snapshot struct {
 // A part is a segment less its deleted documents.
 type part struct {
 	*segment
-	live       bitmap // nil while nothing is deleted
+	live       bitmap   // nil while nothing is deleted
+	lost       []uint16 // by code, how many deleted documents hold it; nil with live
 	liveCount  int
 	liveWords  int64
 	dirtySince time.Time // when its first document was deleted
@@ -45,24 +46,50 @@ func (p *part) liveDocs() iter.Seq[int] {
 	}
 }
 
+// holding counts the live documents that hold a word.
+func (p *part) holding(word term) int {
+	switch {
+	case p.live == nil || word.docs == 0:
+		return int(word.docs)
+	case !p.isShared(word.code) || p.lost[word.code] == 0:
+		return int(word.docs - p.lost[word.code])
+	}
+	var list postings
+	p.read(word, &list)
+	return p.live.countOf(list.docs)
+}
+
 // An edit is the next snapshot's parts, while they may still change.
 type edit struct {
 	parts []part
-	owned map[*segment]bool // whose live bitmap no snapshot shares
+	owned map[*segment]bool // whose live and lost no snapshot shares
+	codes bitmap            // empty between calls of delete
 }
 
-func newEdit(parts []part) *edit { return &edit{slices.Clone(parts), map[*segment]bool{}} }
+func newEdit(parts []part) *edit {
+	return &edit{slices.Clone(parts), map[*segment]bool{}, make(bitmap, bitmapWords(1<<16))}
+}
 
 func (e *edit) delete(p *part, doc uint16) {
 	if p.live == nil {
-		p.live, p.dirtySince = fullBitmap(len(p.rows)), time.Now()
+		p.live, p.lost, p.dirtySince = fullBitmap(len(p.rows)), make([]uint16, 1<<16), time.Now()
 	} else if !e.owned[p.segment] {
-		p.live = slices.Clone(p.live)
+		p.live, p.lost = slices.Clone(p.live), slices.Clone(p.lost)
 	}
 	e.owned[p.segment] = true
 	p.live.remove(doc)
 	p.liveCount--
 	p.liveWords -= int64(p.lengths[doc])
+
+	// Counting here spares every query a pass over each of its words' lists.
+	codes := p.forward[p.starts[doc]:p.starts[int(doc)+1]]
+	for _, code := range codes {
+		p.lost[code] += uint16(oneIf(!e.codes.has(code)))
+		e.codes.add(code)
+	}
+	for _, code := range codes {
+		e.codes.remove(code)
+	}
 }
 
 func (e *edit) deleteID(id ID) {
