@@ -30,23 +30,17 @@ type writer struct {
 	pairs   inverter
 
 	out     io.Writer
-	pending []byte
 	written uint64
 	crc     uint32
 	err     error
 }
 
-const (
-	spillSize = 128 << 10
-	// A file written in whole huge pages is cached in them where Linux can, and
-	// a query's scattered reads then miss the address cache far less.
-	hugePage = 2 << 20
-)
+const spillSize = 1 << 20
 
 var errTooLarge = errors.New("the segment's lists exceed 4 GB")
 
 func (w *writer) write(ctx context.Context, out io.Writer, from source) error {
-	w.out, w.pending, w.written, w.crc, w.err = out, w.pending[:0], 0, 0, nil
+	w.out, w.written, w.crc, w.err = out, 0, 0, nil
 	s := &w.segment
 	s.docTable = *from.documents()
 	s.docAt, s.byID = s.docsByPosition(), s.docsByID()
@@ -165,23 +159,13 @@ func (w *writer) writeColumns() {
 	}
 	raw := asBytes([]trailer{t})
 	w.emit(raw[:len(raw)-4])
-	w.emit(asBytes([]uint32{checksum(w.crc, w.pending)}))
-	w.flush()
+	w.emit(asBytes([]uint32{w.crc}))
 }
 
 func (w *writer) emit(data []byte) {
-	w.written += uint64(len(data))
-	for len(data) > 0 {
-		n := min(len(data), hugePage-len(w.pending))
-		if w.pending, data = append(w.pending, data[:n]...), data[n:]; len(w.pending) == hugePage {
-			w.flush()
-		}
-	}
-}
-
-func (w *writer) flush() {
 	if w.err == nil {
-		_, w.err = w.out.Write(w.pending)
+		_, w.err = w.out.Write(data)
 	}
-	w.crc, w.pending = checksum(w.crc, w.pending), w.pending[:0]
+	w.crc = checksum(w.crc, data)
+	w.written += uint64(len(data))
 }
