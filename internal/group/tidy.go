@@ -12,7 +12,7 @@ import (
 // Tidying rewrites files, so it rests tidyRest times as long as it worked,
 // within these bounds.
 const (
-	tidyRest     = 20
+	tidyRest     = 10
 	minTidyPause = time.Second
 	maxTidyPause = 2 * time.Minute
 )
