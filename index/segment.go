@@ -51,7 +51,7 @@ type trailer struct {
 	seed    uint64
 	magic   uint64
 	version uint32
-	crc     uint32
+	_       uint32 // the checksum
 }
 
 // A column is one of a segment's arrays, seen as bytes.

@@ -147,7 +147,8 @@ func oneIf(condition bool) int {
 
 func (w *writer) writeColumns() {
 	t := trailer{shape: w.segment.shape, seed: w.segment.seed, magic: segmentMagic, version: segmentVersion}
-	w.segment.records = append(w.encoder.data, make([]byte, kernel.ReadSlack)...)
+	reserve[byte](&w.encoder, kernel.ReadSlack, 1)
+	w.segment.records = w.encoder.data
 	var padding [8]byte
 	for i, c := range w.segment.columns() {
 		if i > 0 { // The records have been going out since the first byte.

@@ -20,7 +20,7 @@ func TestUnderstoodAs(t *testing.T) {
 		`e-mail 租赁 http://a.test/b`:                       `"e-mail" "租赁" "http://a.test/b"`,
 		`(printf(x) OR main())`:                           `"printf(x" OR main`,
 		`indemn* foo_ba* 3.8.* *bold*`:                    `indemn* "foo_ba"* "3.8" bold`,
-		`recieve~ a~2 b~0 c~1 ~d`:                         `recieve~ a~2 b c~ d`,
+		`receive~ a~2 b~0 c~1 ~d`:                         `receive~ a~2 b c~ d`,
 		`EXT:.PDF -path:"My Docs\x"`:                      `ext:pdf -path:"my docs/x"`,
 		`group:Legal after:2024-01-31 before:2025 note:x`: `group:Legal after:2024-01-31 before:2025 "note:x"`,
 	} {
