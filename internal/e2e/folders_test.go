@@ -133,7 +133,7 @@ func TestFlagsAreRememberedAndReplaced(t *testing.T) {
 	c.Must(office.Restart("--dir", first, "--exclude", "drafts"))
 	c.Finds(office, "lease", "a,b.log", "a.txt")
 	c.Finds(spare, "lease", "a,b.log", "a.txt")
-	c.says(office.Log()[earlier:], second)
+	c.logs(office, earlier, second)
 
 	// The replica holds office's documents, which it must neither move nor discard.
 	c.refuses(spare, spare.Restart("--group", "sales"), "legal", "--replicate")

@@ -95,6 +95,12 @@ func (c cluster) says(text string, phrases ...string) {
 	}
 }
 
+// logs waits for a phrase in a peer's log, from a byte offset on: a peer may answer before it has printed.
+func (c cluster) logs(p *peer, from int, phrase string) {
+	c.t.Helper()
+	await.Until(c.t, fmt.Sprintf("%s to print %q", p.Name, phrase), func() bool { return strings.Contains(p.Log()[from:], phrase) })
+}
+
 // refuses checks that a peer, given the outcome of starting it, exits 2 now or soon and says each of the phrases.
 func (c cluster) refuses(p *peer, started error, phrases ...string) {
 	c.t.Helper()

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"peersearch/internal/await"
 )
 
 // Each peer has its own home folder and default paths, as on three machines.
@@ -28,7 +26,7 @@ func TestTheFirstFiveMinutes(t *testing.T) {
 	notes := c.Folder(files{"call.md": "Force majeure since 2024?"})
 
 	c.Must(office.Start("--dir", contracts, "--group", "legal"))
-	c.says(office.Log(), "--join "+office.Addr)
+	c.logs(office, 0, "--join "+office.Addr)
 	key := c.exits(office.Run("key"), 0, filepath.Join("peer", "key")).Stdout
 	c.exits(laptop.RunWithInput(key, "key", "set"), 0, filepath.Join("peer", "key"))
 	c.Must(laptop.Start("--dir", notes, "--join", strings.Replace(office.Addr, "127.0.0.1", "localhost", 1)))
@@ -40,9 +38,7 @@ func TestTheFirstFiveMinutes(t *testing.T) {
 	c.Finds(laptop, "majeure", "call.md", "lease.txt", "old.txt", "other.txt")
 	c.prints(laptop.Run("search", "force majeure", "2024", "-draft"),
 		`2 hits for "force majeure" 2024 -draft`, "office:"+contracts+"/lease.txt:", "laptop:"+notes+"/call.md:1", "rent stops")
-	await.Until(t, "the replica to say whose documents it copies", func() bool {
-		return strings.Contains(spare.Log(), "office")
-	})
+	c.logs(spare, 0, "office") // whose documents it copies
 
 	link := strings.TrimSpace(c.prints(laptop.Run("open", "--print"), laptop.URL))
 	if code, _ := c.get(link, ""); code != http.StatusOK {
