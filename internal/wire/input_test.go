@@ -108,20 +108,34 @@ func TestBadFramesFromAMember(t *testing.T) {
 	r.awaitNoConnections(t)
 }
 
+// A stallingListener runs stall between a connection's arrival and its handshake.
+type stallingListener struct {
+	net.Listener
+	stall func()
+}
+
+func (l stallingListener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	l.stall()
+	return c, err
+}
+
 func TestHandshakeOutlivesAnImpatientCaller(t *testing.T) {
 	frozen, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer frozen.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-	defer cancel()
 	r := newRig(t)
 	r.to.Addr = frozen.Addr().String()
-	if _, err := Call(ctx, r.client, r.to, echo, message{}); !errors.Is(err, context.DeadlineExceeded) {
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	gaveUp := make(chan struct{})
+	go r.server.accept(stallingListener{frozen, func() { giveUp(); <-gaveUp }})
+	if _, err := Call(ctx, r.client, r.to, echo, message{}); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
-	go r.server.accept(frozen)
+	close(gaveUp)
 	await.Until(t, "the late connection is pooled", func() bool { return r.idle() == 1 })
 }
 
