@@ -13,8 +13,9 @@ BUILD = CGO_ENABLED=0 go build -tags urfave_cli_no_docs -ldflags '-s -X main.ver
 build:
 	$(BUILD) -o bin/ ./cmd/peer
 
+# No cached results: the cache cannot see the sources of the binary that some tests build.
 test:
-	go test $(RACE) -timeout 20m ./...
+	go test $(RACE) -count=1 -timeout 20m ./...
 
 lint:
 	go tool -modfile=.ci/tools/go.mod golangci-lint run --allow-serial-runners
