@@ -16,4 +16,9 @@ func (a *arena[T]) take(count int) []T {
 	return a.space[a.used-count : a.used : a.used]
 }
 
+// isLast reports whether values, which must not be empty, are the last taken.
+func (a *arena[T]) isLast(values []T) bool {
+	return a.used > 0 && &values[len(values)-1] == &a.space[a.used-1]
+}
+
 func (a *arena[T]) reset() { a.used = 0 }

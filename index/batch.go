@@ -49,7 +49,7 @@ func (b *Batch) Add(entry Entry, text []byte) error {
 
 	builder.add(entry, text, order)
 	var err error
-	if l := b.index.limits; len(builder.table.rows) >= l.docs || len(builder.stream) >= l.builderPositions {
+	if len(builder.stream) >= b.index.limits.builderPositions {
 		err = b.flush(builder)
 	}
 

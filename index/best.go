@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"peersearch/index/internal/kernel"
 )
 
-// A candidate is a score's bits, a part and a document, from the top down.
+// A candidate is a score's bits, then a document's number in the snapshot.
 // Scores are never negative, so their bits order as they do.
 type candidate uint64
 
@@ -32,9 +34,9 @@ func (b *best) start(parts []part, k int) {
 	*b = best{parts: parts, k: min(k, math.MaxInt32/4), kept: b.kept[:0]}
 }
 
-func (b *best) offer(score float32, part int, doc uint16) {
+func (b *best) offer(score float32, doc uint32) {
 	bits := math.Float32bits(score)
-	c := candidate(bits)<<32 | candidate(part)<<16 | candidate(doc)
+	c := candidate(bits)<<32 | candidate(doc)
 	if b.hasCutoff && score == b.cutoff.score() && b.breakTie(c, b.cutoff) > 0 {
 		return
 	}
@@ -43,7 +45,7 @@ func (b *best) offer(score float32, part int, doc uint16) {
 		for i, leader := range b.leaders[:b.k] {
 			b.leaders[i], above = max(leader, min(above, bits)), leader
 		}
-		b.floor = math.Float32frombits(b.leaders[b.k-1])
+		b.floor = max(b.floor, math.Float32frombits(b.leaders[b.k-1]))
 	}
 	if b.kept = append(b.kept, c); len(b.kept) >= 2*b.k+256 {
 		b.trim()
@@ -55,7 +57,7 @@ func (b *best) trim() {
 	floor, n := candidate(math.Float32bits(b.floor))<<32, 0
 	for _, c := range b.kept {
 		b.kept[n] = c
-		n += oneIf(c >= floor)
+		n += kernel.OneIf(c >= floor)
 	}
 	kept := b.kept[:n]
 	slices.Sort(kept)
@@ -80,7 +82,17 @@ func (b *best) trim() {
 	}
 }
 
-func (b *best) place(c candidate) (*part, int) { return &b.parts[uint16(c>>16)], int(uint16(c)) }
+func (b *best) place(c candidate) (*part, int) {
+	low, high := 0, len(b.parts)
+	for high-low > 1 {
+		if middle := (low + high) / 2; b.parts[middle].first <= uint32(c) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return &b.parts[low], int(uint32(c) - b.parts[low].first)
+}
 
 func (b *best) breakTie(x, y candidate) int {
 	xPart, xDoc := b.place(x)

@@ -1,8 +1,9 @@
 package index
 
 import (
-	"iter"
 	"math/bits"
+
+	"peersearch/index/internal/kernel"
 )
 
 // A bitmap is a set of a segment's documents. Bits past the last one are clear.
@@ -16,11 +17,11 @@ func fullBitmap(docs int) bitmap {
 	return b
 }
 
-func (b bitmap) has(doc uint16) bool { return b[doc>>6]>>(doc&63)&1 != 0 }
-func (b bitmap) add(doc uint16)      { b[doc>>6] |= 1 << (doc & 63) }
-func (b bitmap) remove(doc uint16)   { b[doc>>6] &^= 1 << (doc & 63) }
+func (b bitmap) has(doc uint32) bool { return b[doc>>6]>>(doc&63)&1 != 0 }
+func (b bitmap) add(doc uint32)      { b[doc>>6] |= 1 << (doc & 63) }
+func (b bitmap) remove(doc uint32)   { b[doc>>6] &^= 1 << (doc & 63) }
 
-func (b bitmap) addAll(docs []uint16) {
+func (b bitmap) addAll(docs []uint32) {
 	for _, doc := range docs {
 		b.add(doc)
 	}
@@ -36,31 +37,41 @@ func (b bitmap) invert(docs int) {
 }
 
 // keep copies to out those of docs that are in the bitmap.
-func (b bitmap) keep(out, docs []uint16) []uint16 {
+func (b bitmap) keep(out, docs []uint32) []uint32 {
 	n := 0
 	for _, doc := range docs {
 		out[n] = doc
-		n += int(b[doc>>6] >> (doc & 63) & 1)
+		n += kernel.OneIf(b.has(doc))
 	}
 	return out[:n]
 }
 
-func (b bitmap) countOf(docs []uint16) int {
+// countOf counts the documents of a set that are in the bitmap.
+func (b bitmap) countOf(s docSet) int {
+	if s.bits != nil {
+		return kernel.CountBoth(b, s.bits)
+	}
 	n := 0
-	for _, doc := range docs {
-		n += int(b[doc>>6] >> (doc & 63) & 1)
+	for _, doc := range s.docs {
+		n += kernel.OneIf(b.has(doc))
 	}
 	return n
 }
 
-func (b bitmap) all() iter.Seq[uint16] {
-	return func(yield func(uint16) bool) {
-		for i, word := range b {
-			for ; word != 0; word &= word - 1 {
-				if !yield(uint16(i<<6 | bits.TrailingZeros64(word))) {
-					return
-				}
-			}
+// rank sets, for each word, how many bits are set before it.
+func (b bitmap) rank(before []uint32) {
+	count := 0
+	for i, word := range b {
+		before[i] = uint32(count)
+		count += bits.OnesCount64(word)
+	}
+}
+
+func (b bitmap) appendTo(docs []uint32) []uint32 {
+	for i, word := range b {
+		for ; word != 0; word &= word - 1 {
+			docs = append(docs, uint32(i<<6|bits.TrailingZeros64(word)))
 		}
 	}
+	return docs
 }

@@ -24,12 +24,13 @@ type builder struct {
 	wordOf        []uint32 // by spelling; 0 is the gap, and words count from 1
 	words         wordList // in order
 	wordCounts    []uint32
+	codeOf        []uint16 // by word
 	inverter      inverter
 	writer        writer
 }
 
 func newBuilder(l *limits) *builder {
-	b := &builder{writer: writer{limits: l}}
+	b := &builder{writer: writer{limits: l, draft: true}}
 	b.reset()
 	return b
 }
@@ -131,11 +132,18 @@ func (b *builder) invert() {
 	b.wordCounts = append(b.wordCounts[:0], b.inverter.ends[1:]...)
 	b.inverter.allocate()
 	b.inverter.placeInOrder(stream)
-	b.writer.pairs.positions = stream // It has served, and is large enough.
 }
 
 func (b *builder) documents() *docTable { return &b.table }
 func (b *builder) counts() []uint32     { return b.wordCounts }
+
+func (b *builder) spell(forward, codes []uint16) {
+	b.codeOf = append(append(b.codeOf[:0], gapCode), codes...)
+	codeOf := b.codeOf
+	for position, word := range b.stream {
+		forward[position] = codeOf[word]
+	}
+}
 
 func (b *builder) word(number int) ([]byte, []uint32) {
 	return b.words.at(uint32(number)), b.inverter.positionsOf(number + 1)

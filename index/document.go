@@ -36,9 +36,7 @@ type Entry struct {
 }
 
 const (
-	// docAlignment is the multiple of positions at which documents start, so
-	// that one table lookup turns a position into its document.
-	docAlignment = 16
+	docAlignment = kernel.DocAlignment
 	// markSpacing is how many words lie between two marks.
 	markSpacing = 128
 )
@@ -123,26 +121,23 @@ func (t *docTable) entry(doc int) Entry {
 	return Entry{t.rows[doc].id, string(t.path(doc)), t.modified(doc)}
 }
 
-// docsByPosition lists the document at each multiple of docAlignment.
-func (t *docTable) docsByPosition() []uint16 {
-	docs := make([]uint16, t.positions()/docAlignment)
-	for doc := range t.rows {
-		for i := t.starts[doc] / docAlignment; i < t.starts[doc+1]/docAlignment; i++ {
-			docs[i] = uint16(doc)
-		}
+// wordCount is the sum of the lengths.
+func (t *docTable) wordCount() (words int64) {
+	for _, length := range t.lengths {
+		words += int64(length)
 	}
-	return docs
+	return words
 }
 
 // docsByID is a hash table, with linear probing, of document numbers + 1.
-func (t *docTable) docsByID() []uint16 {
-	slots := make([]uint16, 2<<bits.Len(uint(len(t.rows))))
+func (t *docTable) docsByID() []uint32 {
+	slots := make([]uint32, 2<<bits.Len(uint(len(t.rows))))
 	for doc := range t.rows {
 		at := hashID(t.rows[doc].id)
 		for slots[at&(len(slots)-1)] != 0 {
 			at++
 		}
-		slots[at&(len(slots)-1)] = uint16(doc + 1)
+		slots[at&(len(slots)-1)] = uint32(doc + 1)
 	}
 	return slots
 }

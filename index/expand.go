@@ -49,7 +49,7 @@ func chooser(n *query.Node, word string) func(*dictionary) []term {
 	stem := text.Stem(word)
 	return func(d *dictionary) (terms []term) {
 		for number, end := d.withPrefix(text.Root(stem)); number < end; number++ {
-			if text.HasStem(d.word(number), stem) {
+			if text.Stem(string(d.word(number))) == stem {
 				terms = append(terms, d.term(number))
 			}
 		}
@@ -62,27 +62,32 @@ func (m *matcher) unite(e *expansion) (pairs int64) {
 	if len(e.terms) == 0 {
 		return 0
 	}
-	seen, sums := m.emptyBitmap(), m.countSpace.take(len(m.part.rows))
-	clear(sums)
 	var list postings
+	seen := m.emptyBitmap()
 	for i, t := range e.terms {
 		if ahead := i + 8; ahead < len(e.terms) {
-			kernel.Prefetch(m.part.records[e.terms[ahead].record:], 1)
+			kernel.Prefetch(m.part.records[e.terms[ahead].offset():], 1)
 		}
 		m.part.read(t, &list)
-		for i, doc := range list.docs {
-			if m.part.isLive(doc) {
-				seen.add(doc)
-				sums[doc] += list.frequency(i)
-				pairs++
+		m.include(seen, list.docSet)
+	}
+	if m.part.live != nil {
+		kernel.And(seen, seen, m.part.live)
+	}
+	count, ranks, places := docSet{bits: seen}.count(), m.space.take(len(seen)), m.space.take(postingBlock)
+	seen.rank(ranks)
+	sums := make([]uint32, 1+count) // The first takes the deleted documents.
+	for _, t := range e.terms {
+		m.part.read(t, &list)
+		list.each(func(docs, frequencies []uint32) {
+			kernel.Rank(seen, ranks, docs, places)
+			for i, frequency := range frequencies {
+				sums[places[i]] += frequency
+				pairs += int64(kernel.OneIf(places[i] != 0))
 			}
-		}
+		}, &m.blockSpace)
 	}
-	docs := slices.Clone(m.list(docSet{bits: seen}))
-	e.postings = postings{docs: docs, wide: make([]uint32, len(docs))}
-	for i, doc := range docs {
-		e.postings.wide[i] = sums[doc]
-	}
+	e.postings = postings{docSet: docSet{docs: seen.appendTo(make([]uint32, 0, count))}, count: count, wide: sums[1:]}
 	return pairs
 }
 
@@ -100,12 +105,12 @@ func (e *expansion) isAt(s *segment, position uint32) bool {
 	if e.codes == nil {
 		e.codes, e.shared = make(bitmap, bitmapWords(1<<16)), map[uint16][]term{}
 		for _, t := range e.terms {
-			e.codes.add(t.code)
+			e.codes.add(uint32(t.code))
 			if s.isShared(t.code) {
 				e.shared[t.code] = append(e.shared[t.code], t)
 			}
 		}
 	}
 	code := s.forward[position]
-	return e.codes.has(code) && (!s.isShared(code) || slices.ContainsFunc(e.shared[code], func(t term) bool { return s.isAt(t, position) }))
+	return e.codes.has(uint32(code)) && (!s.isShared(code) || slices.ContainsFunc(e.shared[code], func(t term) bool { return s.isAt(t, position) }))
 }

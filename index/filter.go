@@ -23,7 +23,7 @@ func (m *matcher) matchFilter(n *query.Node) docSet {
 	matches, moment := m.emptyBitmap(), n.Time()
 	for doc := range m.part.rows {
 		if m.part.modified(doc).Before(moment) == (n.Kind == query.Before) {
-			matches.add(uint16(doc))
+			matches.add(uint32(doc))
 		}
 	}
 	return docSet{bits: matches}
@@ -41,7 +41,7 @@ func (m *matcher) matchPaths(needle []byte) docSet {
 		if at := uint32(from + found); rows[doc].foldedEnd <= at {
 			doc += sort.Search(len(rows)-doc, func(i int) bool { return rows[doc+i].foldedEnd > at })
 		}
-		matches.add(uint16(doc))
+		matches.add(uint32(doc))
 		from = int(rows[doc].foldedEnd)
 	}
 }

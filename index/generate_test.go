@@ -110,9 +110,10 @@ func (g *generator) query(docs []testDoc, depth int) string {
 
 func (g *generator) limits() *limits {
 	return &limits{
-		docs:             oneOf(g, 3, 70, math.MaxUint16, math.MaxUint16),
-		builderPositions: oneOf(g, 3000, 1<<20, 1<<20),
+		builderPositions: oneOf(g, 100, 3000, 1<<20, 1<<20),
 		mergedPositions:  oneOf(g, 5000, 1<<20),
+		mergedBytes:      oneOf[int64](g, 1<<16, 1<<30, 1<<30),
+		frequent:         oneOf(g, 1, 20, 256),
 		ownCodes:         oneOf(g, 1, 6, 40, 61439),
 		sharedCodes:      oneOf(g, 1, 3, 4096),
 	}

@@ -8,7 +8,6 @@ package index
 import (
 	"context"
 	"log/slog"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -33,14 +32,18 @@ type Options struct {
 
 // limits size the segments. Tests shrink them to reach every path with few words.
 type limits struct {
-	docs                  int // in a segment: its documents are numbered in 16 bits
-	builderPositions      int // larger builders need more memory and miss the cache more
-	mergedPositions       int // larger segments answer sooner but cost more to rewrite
+	builderPositions      int   // larger builders need more memory and miss the cache more
+	mergedPositions       int   // larger segments answer sooner but cost more to rewrite
+	mergedBytes           int64 // keeps offsets within their 32 bits, whatever the words and paths
 	ownCodes, sharedCodes int
+	frequent              int // fewer positions are quicker to look up than to describe
 }
 
 func defaultLimits() *limits {
-	return &limits{docs: math.MaxUint16, builderPositions: 4 << 20, mergedPositions: 32 << 20, ownCodes: 61439, sharedCodes: 4096}
+	return &limits{
+		builderPositions: 4 << 20, mergedPositions: 256 << 20, mergedBytes: 3 << 30,
+		ownCodes: 61439, sharedCodes: 4096, frequent: 256,
+	}
 }
 
 // An Index is safe for concurrent use. Readers never wait for writers.

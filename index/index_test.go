@@ -75,7 +75,7 @@ func TestSegmentsStayInMemoryWhenTheDiskRefusesThem(t *testing.T) {
 
 func TestAnAbortedBatchLeavesNothing(t *testing.T) {
 	dir, small := t.TempDir(), defaultLimits()
-	small.docs = 1
+	small.builderPositions = 1
 	x := openForTest(t, dir, Options{limits: small})
 	b := x.Begin()
 	check(t, b.Add(named("1", "").Entry, []byte("fee")))

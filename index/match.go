@@ -5,14 +5,14 @@ import (
 	"peersearch/index/query"
 )
 
-// A docSet is some of a part's documents: as a list, a bitmap, or both. Only
-// a bitmap that stands alone is scratch; the rest may point into the segment.
+// A docSet is some of a part's documents: a list, unless it is a bitmap. It may
+// point into the segment.
 type docSet struct {
-	docs []uint16
+	docs []uint32
 	bits bitmap
 }
 
-func (s docSet) isListed() bool { return s.docs != nil || s.bits == nil }
+func (s docSet) isListed() bool { return s.bits == nil }
 
 func (s docSet) count() int {
 	if s.isListed() {
@@ -27,7 +27,6 @@ type matcher struct {
 	query      *query.Query
 	group      string
 	wanted     []int
-	number     int // of the part
 	part       *part
 	terms      []term
 	expansions []expansion
@@ -37,12 +36,12 @@ type matcher struct {
 // scratch is the working memory that a search's matchers share.
 type scratch struct {
 	leafSpace    []leaf
-	docSpace     arena[uint16]
-	countSpace   arena[uint32]
+	space        arena[uint32]
 	bitSpace     arena[uint64]
 	startSpace   []uint32
 	stretchSpace []stretch
 	operands     []operand // a stack, shared by nested operators
+	blockSpace   [2][postingBlock]uint32
 	phrase       phrase
 }
 
@@ -57,8 +56,7 @@ type operand struct{ node, estimate int }
 // startMatching returns a matcher for each part, and ends the use of the last ones.
 func (f *Search) startMatching() []matcher {
 	s, parts, words, nodes := &f.scratch, f.snapshot.parts, len(f.query.Words), len(f.query.Nodes)
-	s.docSpace.reset()
-	s.countSpace.reset()
+	s.space.reset()
 	s.bitSpace.reset()
 	s.leafSpace = resize(s.leafSpace, len(parts)*nodes)
 	for i := range s.leafSpace {
@@ -66,7 +64,7 @@ func (f *Search) startMatching() []matcher {
 	}
 	f.matchers = resize(f.matchers, len(parts))
 	for p := range parts {
-		f.matchers[p] = matcher{s, f.query, f.group, f.wanted, p, &parts[p], f.terms[p*words:][:words], nil, s.leafSpace[p*nodes:][:nodes]}
+		f.matchers[p] = matcher{s, f.query, f.group, f.wanted, &parts[p], f.terms[p*words:][:words], nil, s.leafSpace[p*nodes:][:nodes]}
 		if f.expansions != nil {
 			f.matchers[p].expansions = f.expansions[p*words:][:words]
 		}
@@ -118,7 +116,7 @@ func (m *matcher) estimate(node int) int {
 		if n.Kind == query.Phrase {
 			return min(most, int(m.terms[n.Last].docs))
 		}
-		return min(most, len(m.expansions[n.Last].postings.docs))
+		return min(most, m.expansions[n.Last].postings.count)
 	case query.And:
 		for operand := range m.query.Operands(node) {
 			most = min(most, m.estimate(operand))
@@ -130,7 +128,7 @@ func (m *matcher) estimate(node int) int {
 		}
 		return min(most, sum)
 	case query.Group:
-		return most * oneIf(n.NamesGroup(m.group))
+		return most * kernel.OneIf(n.NamesGroup(m.group))
 	}
 	return most
 }
@@ -146,8 +144,7 @@ func (m *matcher) matchLive() docSet {
 func (m *matcher) match(node int) docSet {
 	switch n := &m.query.Nodes[node]; {
 	case n.Kind.HasWords():
-		p := m.postingsOf(node)
-		return docSet{p.docs, p.bits}
+		return m.postingsOf(node).docSet
 	case n.Kind == query.And:
 		return m.matchAll(node)
 	case n.Kind == query.Or:
@@ -190,12 +187,12 @@ func (m *matcher) intersect(a, b docSet) docSet {
 	if a.bits != nil || b.bits == nil && len(a.docs) > len(b.docs) {
 		a, b = b, a
 	}
-	return docSet{docs: keepIn(m.docSpace.take(len(a.docs)), a.docs, b, m.countSpace.take(len(a.docs)))}
+	return docSet{docs: keepIn(m.space.take(len(a.docs)), a.docs, b, m.space.take(len(a.docs)))}
 }
 
 // keepIn copies to out, which may be docs itself, those of docs that are in a
 // set. places is scratch space as long as docs.
-func keepIn(out, docs []uint16, set docSet, places []uint32) []uint16 {
+func keepIn(out, docs []uint32, set docSet, places []uint32) []uint32 {
 	if set.bits != nil {
 		return set.bits.keep(out, docs)
 	}
@@ -203,7 +200,7 @@ func keepIn(out, docs []uint16, set docSet, places []uint32) []uint16 {
 	n := 0
 	for i, doc := range docs {
 		out[n] = doc
-		n += oneIf(places[i] != 0)
+		n += kernel.OneIf(places[i] != 0)
 	}
 	return out[:n]
 }
@@ -234,6 +231,16 @@ func (m *matcher) complement(s docSet) docSet {
 	return docSet{bits: rest}
 }
 
+// own returns a set as a bitmap that the caller may change.
+func (m *matcher) own(s docSet) bitmap {
+	if s.bits != nil && m.bitSpace.isLast(s.bits) {
+		return s.bits
+	}
+	b := m.emptyBitmap()
+	m.include(b, s)
+	return b
+}
+
 func (m *matcher) newBitmap() bitmap { return m.bitSpace.take(bitmapWords(len(m.part.rows))) }
 
 func (m *matcher) emptyBitmap() bitmap {
@@ -242,13 +249,9 @@ func (m *matcher) emptyBitmap() bitmap {
 	return b
 }
 
-func (m *matcher) list(s docSet) []uint16 {
+func (m *matcher) list(s docSet) []uint32 {
 	if s.isListed() {
 		return s.docs
 	}
-	docs := m.docSpace.take(s.count())[:0]
-	for doc := range s.bits.all() {
-		docs = append(docs, doc)
-	}
-	return docs
+	return s.bits.appendTo(m.space.take(s.count())[:0])
 }

@@ -3,6 +3,8 @@ package index
 import (
 	"bytes"
 	"slices"
+
+	"peersearch/index/internal/kernel"
 )
 
 // A merger is the source of a segment that holds the live documents of others.
@@ -76,25 +78,62 @@ func (m *merger) mergeDictionaries() {
 func (m *merger) documents() *docTable { return &m.table }
 func (m *merger) counts() []uint32     { return m.totals }
 
+// spell translates the parts' codes, and goes by its positions for a word that shared its code.
+func (m *merger) spell(forward, codes []uint16) {
+	newCodes := make([][]uint16, len(m.parts))
+	for i, p := range m.parts {
+		newCodes[i] = make([]uint16, p.codes)
+	}
+	for number, code := range codes {
+		for _, s := range m.sightingsOf(number) {
+			if old := m.terms[s.part][s.word].code; !m.parts[s.part].isShared(old) {
+				newCodes[s.part][old] = code
+				continue
+			}
+			m.positions = m.appendMoved(m.positions[:0], s)
+			for _, position := range m.positions {
+				forward[position] = code
+			}
+		}
+	}
+	for i, p := range m.parts {
+		for doc := range p.liveDocs() {
+			moved, translated := forward[p.starts[doc]+m.shifts[i][doc]:], newCodes[i]
+			for at, old := range p.forward[p.starts[doc]:p.starts[doc+1]] {
+				moved[at] |= translated[old]
+			}
+		}
+	}
+}
+
+func (m *merger) sightingsOf(word int) []sighting {
+	return m.sightings[m.firsts[word]:m.firsts[word+1]]
+}
+
 func (m *merger) word(number int) ([]byte, []uint32) {
-	sightings := m.sightings[m.firsts[number]:m.firsts[number+1]]
+	sightings := m.sightingsOf(number)
 	m.positions = m.positions[:0]
 	for _, s := range sightings {
-		p, shifts, kept := &m.parts[s.part], m.shifts[s.part], len(m.positions)
-		list := p.positionsOf(m.terms[s.part][s.word])
-		m.positions = list.appendTo(m.positions, &m.block)
-		if p.live == nil { // All its documents move together.
-			for i := range m.positions[kept:] {
-				m.positions[kept+i] += shifts[0]
-			}
-			continue
-		}
-		for _, position := range m.positions[kept:] {
-			doc := p.docAt[position/docAlignment]
-			m.positions[kept] = position + shifts[doc]
-			kept += oneIf(p.live.has(doc))
-		}
-		m.positions = m.positions[:kept]
+		m.positions = m.appendMoved(m.positions, s)
 	}
 	return m.wordAt(sightings[0]), m.positions
+}
+
+// appendMoved appends the new positions of a word in one part's live documents.
+func (m *merger) appendMoved(positions []uint32, s sighting) []uint32 {
+	p, shifts, kept := &m.parts[s.part], m.shifts[s.part], len(positions)
+	list := p.positionsOf(m.terms[s.part][s.word])
+	positions = list.appendTo(positions, &m.block)
+	if p.live == nil { // All its documents move together.
+		for i := range positions[kept:] {
+			positions[kept+i] += shifts[0]
+		}
+		return positions
+	}
+	for _, position := range positions[kept:] {
+		doc := p.docAt.At(position)
+		positions[kept] = position + shifts[doc]
+		kept += kernel.OneIf(p.live.has(doc))
+	}
+	return positions[:kept]
 }

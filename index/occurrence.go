@@ -62,7 +62,7 @@ func (l *locator) phraseStarts(dst []uint32, in stretch, limit int) []uint32 {
 // whichever is less work.
 func (l *locator) expansionStarts(dst []uint32, e *expansion, in stretch, limit int) []uint32 {
 	var count [1]uint32
-	e.postings.frequencies([]uint16{uint16(l.doc)}, count[:])
+	e.postings.frequencies([]uint32{uint32(l.doc)}, count[:])
 	before, words := len(dst), int(in.end-in.first)
 	if limit = min(limit, int(count[0])); limit == 0 {
 		return dst

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"peersearch/index/internal/kernel"
 	"peersearch/index/query"
 	"peersearch/index/text"
 )
@@ -46,7 +47,7 @@ func editDistance(x, y string) int {
 				d[i][j] = i + j
 				continue
 			}
-			d[i][j] = min(d[i-1][j]+1, d[i][j-1]+1, d[i-1][j-1]+oneIf(a[i-1] != b[j-1]))
+			d[i][j] = min(d[i-1][j]+1, d[i][j-1]+1, d[i-1][j-1]+kernel.OneIf(a[i-1] != b[j-1]))
 			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
 				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
 			}
@@ -156,7 +157,7 @@ func (o *oracle) search() []scored {
 		for number := n.First; number <= n.Last; number++ {
 			holding := 0.0
 			for _, d := range o.docs {
-				holding += float64(oneIf(slices.ContainsFunc(slices.Concat(d.words, d.name), func(word string) bool { return o.fits(n, number, word) })))
+				holding += float64(kernel.OneIf(slices.ContainsFunc(slices.Concat(d.words, d.name), func(word string) bool { return o.fits(n, number, word) })))
 			}
 			idf[node] += math.Log(1 + (count-holding+0.5)/(holding+0.5))
 		}

@@ -23,6 +23,7 @@ type phrase struct {
 	others       []uint32 // offsets of the words outside the anchor, rarest first
 
 	block  positionBlock
+	likely [3 * blockSize]uint32
 	starts []uint32
 }
 
@@ -80,7 +81,7 @@ func (m *matcher) matchPhrase(n *query.Node, out *postings) {
 		p.segment.read(p.anchor, out)
 	default:
 		room := int(p.anchor.docs) + 1
-		tally := kernel.Tally{Docs: m.docSpace.take(room), Ends: m.countSpace.take(room)}
+		tally := kernel.Tally{Docs: m.space.take(room), Ends: m.space.take(room)}
 		if p.tail != nil && p.tail.cost() < p.segment.occurrences(p.anchor) {
 			tally.Add(p.startsFromTail(), p.segment.docAt)
 		} else {
@@ -91,6 +92,7 @@ func (m *matcher) matchPhrase(n *query.Node, out *postings) {
 		}
 		*out = postings{}
 		out.docs, out.wide = tally.Finish()
+		out.count = len(out.docs)
 	}
 }
 
@@ -98,14 +100,13 @@ func (m *matcher) matchPhrase(n *query.Node, out *postings) {
 // all those from from up to end, and perhaps some beside them.
 func (p *phrase) find(from, end uint32, yield func(starts []uint32) bool) {
 	list, tried := p.segment.positionsOf(p.anchor), uint32(0)
-	reach := uint64(end) + uint64(p.anchorOffset+p.slop)
-	for block := list.seek(from); block < list.blockCount(); block++ {
-		anchors := list.decode(block, &p.block)
-		if uint64(anchors[0]) >= reach {
-			return
-		}
-		var starts []uint32
-		if p.slop == 0 {
+	first, last := list.seek(from), list.blockCount()-1
+	if reach := uint64(end) + uint64(p.anchorOffset+p.slop); reach < math.MaxUint32 {
+		last = min(last, list.seek(uint32(reach)))
+	}
+	for block := first; block <= last; {
+		var anchors, starts []uint32
+		if anchors, block = p.likelyAnchors(&list, block, last); p.slop == 0 {
 			starts = p.exactStarts(anchors)
 		} else {
 			starts, tried = p.looseStarts(anchors, tried)
@@ -114,6 +115,30 @@ func (p *phrase) find(from, end uint32, yield func(starts []uint32) bool) {
 			return
 		}
 	}
+}
+
+// likelyAnchors decodes a block or more, up to last, and returns the next one.
+// It leaves out anchors whose neighbours cannot be the phrase's, which spares
+// each a cache miss in the forward array.
+func (p *phrase) likelyAnchors(list *positionList, block, last int) ([]uint32, int) {
+	var mask, want uint8
+	if p.anchorOffset > 0 {
+		mask, want = neighbourByte(math.MaxUint16, 0), neighbourByte(p.words[p.anchorOffset-1].code, 0)
+	}
+	if after := int(p.anchorOffset) + p.anchorWords; after < len(p.words) {
+		mask, want = mask|neighbourByte(0, math.MaxUint16), want|neighbourByte(0, p.words[after].code)
+	}
+	if list.neighbours == nil || mask == 0 || p.slop > 0 {
+		return list.decode(block, &p.block), block + 1
+	}
+	n := 0
+	for ; block <= last && n <= 2*blockSize; block++ {
+		neighbours := list.neighbours[block*blockSize : min((block+1)*blockSize, list.count)]
+		if low, high := kernel.Matching(neighbours, mask, want); low|high != 0 {
+			n += kernel.Gather(p.likely[n:], list.decode(block, &p.block), low, high, p.segment.forward)
+		}
+	}
+	return p.likely[:n], block
 }
 
 // startsFromTail anchors a phrase on each word that its prefix stands for.
@@ -166,7 +191,7 @@ func (p *phrase) exactStarts(anchors []uint32) []uint32 {
 func (p *phrase) looseStarts(anchors []uint32, tried uint32) ([]uint32, uint32) {
 	p.starts, anchors = p.starts[:0], p.keepNearOthers(anchors)
 	forward, firstCode := p.segment.forward, p.words[0].code
-	reach := p.anchorOffset + p.slop*uint32(oneIf(p.anchorOffset > 0))
+	reach := p.anchorOffset + p.slop*uint32(kernel.OneIf(p.anchorOffset > 0))
 	for _, anchor := range anchors {
 		if anchor < p.anchorOffset {
 			continue
@@ -189,7 +214,7 @@ func (p *phrase) keepNearOthers(anchors []uint32) []uint32 {
 		return anchors
 	}
 	for _, offset := range p.others {
-		window := offset - p.anchorOffset - p.slop*uint32(oneIf(offset < p.anchorOffset))
+		window := offset - p.anchorOffset - p.slop*uint32(kernel.OneIf(offset < p.anchorOffset))
 		anchors = kernel.KeepNear(anchors, forward, window, int(p.slop)+1, p.words[offset].code)
 	}
 	return anchors
@@ -213,8 +238,6 @@ func (p *phrase) follow(start uint32, visit func(position uint32)) bool {
 	}
 	return true
 }
-
-func (s shape) isShared(code uint16) bool { return uint32(code) >= s.firstShared }
 
 // isAt reports whether a word is at a position.
 func (s *segment) isAt(word term, position uint32) bool {

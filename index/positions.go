@@ -2,7 +2,6 @@ package index
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"sort"
 
 	"peersearch/index/internal/kernel"
@@ -10,14 +9,16 @@ import (
 
 // A term's positions come in blocks of blockSize:
 //
-//	count    uvarint
-//	offsets  uint32 for each block but the first: its distance from the first
-//	blocks   uint32 first position; then, if there are more, a uint8 width and
-//	         the differences between neighbours, bit-packed at that width
+//	count       uvarint
+//	neighbours  if the list hasNeighbours, a neighbourByte for each position
+//	offsets     uint32 for each block but the first: its distance from the first
+//	blocks      uint32 first position; then, if there are more, a uint8 width and
+//	            each one's distance from the last, bit-packed at that width
 type positionList struct {
-	count   int
-	offsets []uint32
-	blocks  []byte // runs on to the end of the records, so that wide loads are safe
+	count      int
+	neighbours []uint8
+	offsets    []uint32
+	blocks     []byte // runs on to the end of the records, so that wide loads are safe
 }
 
 const blockSize = 128
@@ -33,8 +34,15 @@ func (s *segment) positionsOf(t term) positionList {
 	c := s.read(t, &unused)
 	count, size := binary.Uvarint(c.data[c.at:])
 	c.at += size
-	offsets := next[uint32](&c, int(count-1)/blockSize, 4)
-	return positionList{int(count), offsets, c.data[c.at:]}
+	l := positionList{count: int(count)}
+	if s.hasNeighbours(t.code, l.count) {
+		l.neighbours = next[uint8](&c, l.count, 1)
+	}
+	if l.count > blockSize {
+		l.offsets = next[uint32](&c, (l.count-1)/blockSize, 4)
+	}
+	l.blocks = c.data[c.at:]
+	return l
 }
 
 func (s *segment) occurrences(t term) int { return s.positionsOf(t).count }
@@ -81,30 +89,14 @@ func (l *positionList) appendTo(positions []uint32, buf *positionBlock) []uint32
 	return positions
 }
 
-func (e *recordEncoder) encodePositions(positions []uint32) {
-	laterBlocks := (len(positions) - 1) / blockSize
-	e.data = binary.AppendUvarint(e.data, uint64(len(positions)))
-	reserve[uint32](e, laterBlocks, 4)
-	start := len(e.data)
-	for block := range laterBlocks + 1 {
-		if block > 0 {
-			binary.NativeEndian.PutUint32(e.data[start-4*(laterBlocks-block+1):], uint32(len(e.data)-start))
-		}
-		e.data = appendBlock(e.data, positions[block*blockSize:min((block+1)*blockSize, len(positions))])
-	}
+// neighbourByte holds four bits of each of the codes on either side of a word or pair.
+func neighbourByte(before, after uint16) uint8 { return uint8(before<<4 | after&15) }
+
+// hasNeighbours is true of long lists that can anchor a phrase. A common word
+// never does: one of its pairs, or another of the phrase's words, is rarer.
+func (s shape) hasNeighbours(code uint16, positions int) bool {
+	return !s.isDraft() && positions >= int(s.frequent) && (code == gapCode || uint32(code) > s.common)
 }
 
-func appendBlock(data []byte, positions []uint32) []byte {
-	data = binary.LittleEndian.AppendUint32(data, positions[0])
-	if len(positions) == 1 {
-		return data
-	}
-	var differences [blockSize]uint32
-	var all uint32
-	for i, position := range positions[1:] {
-		differences[i%blockSize] = position - positions[i]
-		all |= position - positions[i]
-	}
-	width := bits.Len32(all)
-	return kernel.Pack(append(data, uint8(width)), differences[:len(positions)-1], width)
-}
+// wordsOf is how many words a term with the given code stands for.
+func wordsOf(code uint16) uint32 { return 1 + uint32(kernel.OneIf(code == gapCode)) }

@@ -1,60 +1,70 @@
 package index
 
 import (
-	"math"
 	"math/bits"
 
 	"peersearch/index/internal/kernel"
 )
 
-// A term's record, each array aligned to its element's size:
+// A term's record starts at a multiple of 4, and each array is aligned to its
+// element's size:
 //
-//	bound        if the list is not short: see the type
-//	docs         uint16 for each document, ascending
-//	narrow       uint8 for each: the frequency, or 255 if it is more
-//	ratios       if not short, uint8 for each: length ÷ frequency, rounded down
+//	champions    if the list is long: its best documents, best first
+//	bounds       if it is not short: two uint8 arrays, see the type
+//	docs         unless it is dense, uint32 for each document, ascending
+//	bits, ranks  if it is dense: a bitmap of the documents, and for each of its
+//	             words a uint32 count of the documents before it
+//	firsts       if it is dense, uint32 for each block: its first document
+//	exact        two uint8 arrays like the bounds, for each document
 //	wide         if any frequency is over 255, uint32 for each: the frequency
-//	bits, ranks  if the list is dense: a bitmap of the documents, and for each
-//	             of its words a uint16 count of the documents before it
 //	positions    see positions.go
+//
+// A draft has nothing to prune by: no champions, bounds or ratios.
 //
 // Nothing but the positions is compressed, and the term alone says where each
 // array is: we spend memory to skip decoding, and to fetch it all at once.
+const (
+	// shortList is the most documents that are quicker to score than to prune.
+	shortList = 12
+	// postingBlock is how many documents share a bound.
+	postingBlock = kernel.MaskWidth
+	// longList is the most documents that need no champions.
+	longList      = 2 * postingBlock
+	championCount = 16
+)
 
-// shortList is the most documents that are quicker to score than to prune.
-const shortList = 8
-
-// A bound caps the scores of all a list's documents. Like the ratios, it holds
-// under any average length, and so whatever the cluster's statistics are.
-type bound struct {
-	frequency uint8 // the highest narrow one
-	ratio     uint8 // the lowest
+// bounds cap scores under any average length, and so whatever the cluster's
+// statistics are. Each stands for one document or for several.
+type bounds struct {
+	frequencies []uint8 // the highest, or 255 if it is more
+	ratios      []uint8 // the lowest length ÷ frequency, rounded down
 }
+
+// A champion is one of the documents that score best under the segment's own
+// statistics. Under any others it still says how high the best must score.
+type champion struct{ doc, frequency, length uint32 }
 
 // postings are the documents of one segment that hold a word or a phrase, and
-// how often. Those worked out for a query have docs and wide alone.
+// how often. Those worked out for a query have only wide frequencies.
 type postings struct {
-	bound  *bound
-	docs   []uint16
-	narrow []uint8
-	ratios []uint8
-	wide   []uint32
-	bits   bitmap
-	ranks  []uint16
+	docSet
+	count         int
+	ranks, firsts []uint32
+	champions     []champion
+	bounds        bounds // of each block, then of the whole list
+	exact         bounds
+	wide          []uint32
 }
 
-func isDense(docs, segmentDocs int) bool { return docs > 32 && docs*32 >= segmentDocs }
+func isDense(docs, segmentDocs int) bool { return docs > 32 && docs*64 >= segmentDocs }
 
-// A cursor reads a record's arrays in turn.
+// A cursor goes through a record's arrays in turn.
 type cursor struct {
 	data []byte
 	at   int
 }
 
 func next[T any](c *cursor, count, alignment int) []T {
-	if count == 0 {
-		return nil
-	}
 	start := (c.at + alignment - 1) &^ (alignment - 1)
 	c.at = start + count*sizeOf[T]()
 	return view[T](c.data[start:], count)
@@ -63,39 +73,69 @@ func next[T any](c *cursor, count, alignment int) []T {
 // read points p at a term's documents without touching them, and returns
 // where its positions start.
 func (s *segment) read(t term, p *postings) cursor {
-	*p = postings{}
-	c, docs := cursor{s.records, int(t.record &^ 1)}, int(t.docs)
-	if docs > shortList {
-		p.bound = &next[bound](&c, 1, 2)[0]
-	}
-	p.docs = next[uint16](&c, docs, 2)
-	p.narrow = next[uint8](&c, docs, 1)
-	if docs > shortList {
-		p.ratios = next[uint8](&c, docs, 1)
-	}
-	if t.record&1 != 0 {
-		p.wide = next[uint32](&c, docs, 4)
-	}
-	if isDense(docs, len(s.rows)) {
-		words := bitmapWords(len(s.rows))
-		p.bits = next[uint64](&c, words, 8)
-		p.ranks = next[uint16](&c, words, 2)
-	}
+	c := cursor{s.records, t.offset()}
+	s.layOut(&c, t, p)
 	return c
+}
+
+func (s *segment) layOut(c *cursor, t term, p *postings) {
+	*p = postings{count: int(t.docs)}
+	pruned := p.count > shortList && !s.isDraft()
+	if pruned {
+		if p.count > longList {
+			p.champions = next[champion](c, championCount, 4)
+		}
+		p.bounds = bounds{next[uint8](c, p.blocks()+1, 1), next[uint8](c, p.blocks()+1, 1)}
+	}
+	if isDense(p.count, len(s.rows)) {
+		words := bitmapWords(len(s.rows))
+		p.bits, p.ranks, p.firsts = next[uint64](c, words, 8), next[uint32](c, words, 4), next[uint32](c, p.blocks(), 4)
+	} else {
+		p.docs = next[uint32](c, p.count, 4)
+	}
+	p.exact.frequencies = next[uint8](c, p.count, 1)
+	if pruned {
+		p.exact.ratios = next[uint8](c, p.count, 1)
+	}
+	if t.isWide() {
+		p.wide = next[uint32](c, p.count, 4)
+	}
+}
+
+func (p *postings) blocks() int { return (p.count + postingBlock - 1) / postingBlock }
+
+// block returns the range of a block's places in the list.
+func (p *postings) block(number int) (first, end int) {
+	return number * postingBlock, min((number+1)*postingBlock, p.count)
 }
 
 // prefetch starts fetching the beginning of what matching reads, and what ranking does.
 func (p *postings) prefetch(matching, ranking bool) {
-	const lines = 3 // by when the processor has noticed the pattern
-	if matching && p.bits != nil {
-		kernel.Prefetch(p.bits, lines)
+	const lines = 4 // by when the processor has noticed the pattern
+	switch {
+	case ranking && p.champions != nil:
+		kernel.Prefetch(p.champions, lines)
+		kernel.Prefetch(p.bounds.frequencies, lines)
+		kernel.Prefetch(p.bounds.ratios, lines)
+	case ranking && p.count > 0:
+		p.prefetchBlock(0)
 	}
-	if ranking || p.bits == nil {
+	if matching {
+		kernel.Prefetch(p.bits, lines)
 		kernel.Prefetch(p.docs, lines)
 	}
-	if ranking && p.ratios != nil {
-		kernel.Prefetch(p.narrow, lines-1)
-		kernel.Prefetch(p.ratios, lines-1)
+}
+
+func (p *postings) prefetchBlock(number int) {
+	first, end := p.block(number)
+	if p.exact.ratios != nil {
+		kernel.Prefetch(p.exact.frequencies[first:end], 2)
+		kernel.Prefetch(p.exact.ratios[first:end], 2)
+	}
+	if p.firsts != nil {
+		kernel.Prefetch(p.bits[p.firsts[number]>>6:], 2)
+	} else {
+		kernel.Prefetch(p.docs[first:end], 4)
 	}
 }
 
@@ -103,12 +143,43 @@ func (p *postings) frequency(i int) uint32 {
 	if p.wide != nil {
 		return p.wide[i]
 	}
-	return uint32(p.narrow[i])
+	return uint32(p.exact.frequencies[i])
+}
+
+// whole has a bit for each of a block's documents.
+func (p *postings) whole(block int) uint64 {
+	first, end := p.block(block)
+	return 1<<(end-first) - 1
+}
+
+// choose copies out those of a block's documents that have a bit in chosen,
+// with their frequencies, and says how many there are.
+func (p *postings) choose(block int, chosen uint64, docs, frequencies []uint32) (n int) {
+	first := block * postingBlock
+	if p.firsts != nil {
+		kernel.Select(docs, p.bits, p.firsts[block], chosen)
+	}
+	for ; chosen != 0; chosen &= chosen - 1 {
+		i := first + bits.TrailingZeros64(chosen)
+		if frequencies[n] = p.frequency(i); p.firsts == nil {
+			docs[n] = p.docs[i]
+		}
+		n++
+	}
+	return n
+}
+
+// each calls use with all the documents and their frequencies, a block at a time.
+func (p *postings) each(use func(docs, frequencies []uint32), space *[2][postingBlock]uint32) {
+	for block := range p.blocks() {
+		n := p.choose(block, p.whole(block), space[0][:], space[1][:])
+		use(space[0][:n], space[1][:n])
+	}
 }
 
 // frequencies sets out[i] to the frequency in docs[i], which is 0 if absent.
-func (p *postings) frequencies(docs []uint16, out []uint32) {
-	if len(p.docs) == 0 {
+func (p *postings) frequencies(docs, out []uint32) {
+	if p.count == 0 {
 		clear(out)
 		return
 	}
@@ -120,7 +191,7 @@ func (p *postings) frequencies(docs []uint16, out []uint32) {
 	if p.wide != nil {
 		pick(p.wide, out)
 	} else {
-		pick(p.narrow, out)
+		pick(p.exact.frequencies, out)
 	}
 }
 
@@ -129,68 +200,5 @@ func pick[T uint8 | uint32](values []T, places []uint32) {
 	for i, place := range places {
 		present := uint32(int32(-place) >> 31)
 		places[i] = uint32(values[(place-1)&present]) & present
-	}
-}
-
-// A recordEncoder appends records to data, whose start must be aligned to 8.
-type recordEncoder struct {
-	data        []byte
-	table       *docTable
-	docAt       []uint16
-	docs        []uint16
-	frequencies []uint32
-}
-
-func reserve[T any](e *recordEncoder, count, alignment int) []T {
-	if count == 0 {
-		return nil
-	}
-	start := (len(e.data) + alignment - 1) &^ (alignment - 1)
-	e.data = append(e.data, make([]byte, start+count*sizeOf[T]()-len(e.data))...)
-	return view[T](e.data[start:], count)
-}
-
-// encode appends the record for some positions, and returns its term within data.
-func (e *recordEncoder) encode(positions []uint32) term {
-	tally := kernel.Tally{Docs: e.docs, Ends: e.frequencies}
-	tally.Add(positions, e.docAt)
-	docs, frequencies := tally.Finish()
-	if len(e.data)%2 != 0 {
-		e.data = append(e.data, 0)
-	}
-	t, extra := term{record: uint32(len(e.data)), docs: uint16(len(docs))}, oneIf(len(docs) > shortList)
-	head := reserve[uint8](e, 2*extra+(3+extra)*len(docs), 1)
-	narrow := head[2*extra+copy(head[2*extra:], asBytes(docs)):]
-	var highest uint32
-	for i, frequency := range frequencies {
-		narrow[i], highest = uint8(min(frequency, math.MaxUint8)), max(highest, frequency)
-	}
-	if extra > 0 {
-		ratios, lengths, lowest := narrow[len(docs):], e.table.lengths, uint32(math.MaxUint8)
-		for i, doc := range docs {
-			ratios[i] = kernel.EncodeRatio(lengths[doc], frequencies[i])
-			lowest = min(lowest, uint32(ratios[i]))
-		}
-		view[bound](head, 1)[0] = bound{uint8(min(highest, math.MaxUint8)), uint8(lowest)}
-	}
-	if highest > math.MaxUint8 {
-		t.record++
-		copy(reserve[uint32](e, len(docs), 4), frequencies)
-	}
-	if isDense(len(docs), len(e.table.rows)) {
-		e.encodeBitmap(docs)
-	}
-	e.encodePositions(positions)
-	return t
-}
-
-func (e *recordEncoder) encodeBitmap(docs []uint16) {
-	words := bitmapWords(len(e.table.rows))
-	set := bitmap(reserve[uint64](e, words, 8))
-	set.addAll(docs)
-	ranks, before := reserve[uint16](e, words, 2), 0
-	for i, word := range set {
-		ranks[i] = uint16(before)
-		before += bits.OnesCount64(word)
 	}
 }

@@ -26,8 +26,8 @@ type ranker struct {
 	drivers   []uint64 // a ceiling's bits, then an earner's number
 	spellings arena[postings]
 
-	passed [maxStride / 64]uint64
-	docs   [maxStride]uint16
+	blocks [maxStride / postingBlock]int
+	docs   [maxStride]uint32
 	counts [maxStride]uint32
 	norms  [maxStride]float32
 	scores [maxStride]float32
@@ -52,9 +52,11 @@ type earner struct {
 	ceiling float32 // the most that it gives; 0 once it has been gone through
 }
 
+func (e *earner) prunes() bool { return e.exact.ratios != nil && !e.flat }
+
 const (
-	// Lists are gone through in strides that grow as the floor settles.
-	minStride, maxStride = 32, 1024
+	// Lists are gone through in strides of documents that grow as the floor settles.
+	maxStride = 16 * postingBlock
 	// With manyEarners, the later lists' ceilings add up to more than any floor.
 	manyEarners = 16
 	// slack keeps rounding from pruning a document that ties.
@@ -79,32 +81,46 @@ func (r *ranker) add(m *matcher, matches docSet, count int) {
 	f.end = len(r.earners)
 	switch root := m.query.Nodes[m.query.Root()].Kind; {
 	case f.end-f.first == 1 && root.HasWords():
-	case matches.isListed() && root == query.And || count <= shortList:
+	case root == query.And && (matches.isListed() || count < len(matches.bits)/16) || count <= shortList:
 		r.scoreAll(&f, m.list(matches))
 		return
 	case f.end-f.first >= manyEarners && r.postingsIn(&f) < count*(f.end-f.first):
 		r.scoreByList(&f, m.list(matches))
 		return
-	case matches.isListed():
-		f.unscored = m.emptyBitmap()
-		m.include(f.unscored, matches)
 	default:
-		f.unscored = matches.bits
+		f.unscored = m.own(matches)
 	}
 	r.fields = append(r.fields, f)
 	for i := f.first; i < f.end; i++ {
 		e := &r.earners[i]
-		if e.bound != nil && !e.flat {
-			e.ceiling /= 1 + r.scorer.cost(*e.bound)
+		if e.prunes() {
+			e.ceiling /= 1 + r.scorer.cost(e.bounds.frequencies[e.blocks()], e.bounds.ratios[e.blocks()])
+			r.raiseFloor(&f, e)
 		}
 		r.drivers = append(r.drivers, uint64(math.Float32bits(e.ceiling))<<32|uint64(i))
+	}
+}
+
+// raiseFloor starts the floor at what k of an earner's champions reach, so that
+// pruning need not wait for good documents to turn up.
+func (r *ranker) raiseFloor(f *field, e *earner) {
+	least, wanted := float32(math.MaxFloat32), r.best.k
+	for _, c := range e.champions {
+		if f.unscored != nil && !f.unscored.has(c.doc) || !f.part.isLive(c.doc) {
+			continue
+		}
+		least = min(least, score(e.weight, c.frequency, r.scorer.norm(c.length)))
+		if wanted--; wanted == 0 {
+			r.best.floor = max(r.best.floor, least)
+			return
+		}
 	}
 }
 
 func (r *ranker) gatherEarners(m *matcher) {
 	for i, node := range m.wanted {
 		list, weight := m.postingsOf(node), r.weights[i]
-		if len(list.docs) == 0 {
+		if list.count == 0 {
 			continue
 		}
 		r.earners = append(r.earners, earner{list, len(r.fields), weight, false, weight})
@@ -145,16 +161,17 @@ func allEarn(q *query.Query) bool {
 // drive scores those of e's documents that can reach the floor, given the most
 // that they earn in e and in later lists.
 func (r *ranker) drive(f *field, e *earner, ceiling, later float32) {
-	stride := minStride
+	stride := 1
 	if r.best.floor > 0 {
-		stride *= 4
+		stride = len(r.blocks) / 2
 	}
-	for start := 0; start < len(e.docs); start, stride = start+stride, min(2*stride, maxStride) {
+	for block := 0; block < e.blocks(); stride = min(2*stride, len(r.blocks)) {
 		needed := r.best.floor*slack - later
 		if needed > ceiling {
 			return
 		}
-		docs, counts := r.promising(e, start, min(start+stride, len(e.docs)), needed)
+		var docs, counts []uint32
+		docs, counts, block = r.promising(e, block, stride, needed)
 		if f.unscored == nil {
 			r.scoreAlone(f, e, docs, counts)
 			continue
@@ -162,7 +179,7 @@ func (r *ranker) drive(f *field, e *earner, ceiling, later float32) {
 		for i := f.first; i < f.end && len(docs) > 0; i++ {
 			// Without a list that is needed, a document has no chance; finding that out needs no lengths.
 			if other := &r.earners[i]; other.ceiling > ceiling-needed {
-				docs = keepIn(r.docs[:], docs, docSet{other.docs, other.bits}, r.counts[:])
+				docs = keepIn(r.docs[:], docs, other.docSet, r.counts[:])
 			}
 		}
 		docs = f.unscored.keep(r.docs[:], docs)
@@ -173,27 +190,40 @@ func (r *ranker) drive(f *field, e *earner, ceiling, later float32) {
 	}
 }
 
-// promising returns the documents in a range of e that may earn what is needed
-// there, and their frequencies, without looking up their lengths.
-func (r *ranker) promising(e *earner, start, end int, needed float32) ([]uint16, []uint32) {
-	if needed <= 0 || e.flat || e.ratios == nil {
-		for i := range end - start {
-			r.counts[i] = e.frequency(start + i)
+// promising returns the documents that may earn what is needed in e, and their
+// frequencies, without looking up their lengths. It goes on from a block until
+// stride blocks have had some chance, and returns the next.
+func (r *ranker) promising(e *earner, block, stride int, needed float32) (docs, counts []uint32, next int) {
+	n := 0
+	if needed <= 0 || !e.prunes() {
+		for next = block; next < min(block+stride, e.blocks()); next++ {
+			n += e.choose(next, e.whole(next), r.docs[n:], r.counts[n:])
 		}
-		return e.docs[start:end], r.counts[:end-start]
+		return r.docs[:n], r.counts[:n], next
 	}
 	limit := e.weight/needed - 1
-	if e.wide != nil { // A narrow frequency of 255 may stand for any higher one.
+	if e.wide != nil { // A frequency of 255 may stand for any higher one.
 		limit += r.scorer.base / math.MaxUint8
 	}
-	kernel.Within(r.passed[:], e.narrow[start:end], e.ratios[start:end], r.scorer.base, r.scorer.perWord, limit)
-	n := 0
-	for w, word := range r.passed[:(end-start+63)/64] {
-		for ; word != 0; word &= word - 1 {
-			i := start + w*64 + bits.TrailingZeros64(word)
-			r.docs[n], r.counts[n] = e.docs[i], e.frequency(i)
-			n++
+	within := func(b *bounds, first, end int) uint64 {
+		return kernel.Within(b.frequencies[first:end], b.ratios[first:end], r.scorer.base, r.scorer.perWord, limit)
+	}
+	blocks := r.blocks[:0]
+	for next = block; next < e.blocks() && len(blocks) < stride; {
+		block, next = next, min(next+kernel.MaskWidth, e.blocks())
+		for passed := within(&e.bounds, block, next); passed != 0; passed &= passed - 1 {
+			found := block + bits.TrailingZeros64(passed)
+			if len(blocks) == stride {
+				next = found
+				break
+			}
+			blocks = append(blocks, found)
+			e.prefetchBlock(found)
 		}
 	}
-	return r.docs[:n], r.counts[:n]
+	for _, block := range blocks {
+		first, end := e.block(block)
+		n += e.choose(block, within(&e.exact, first, end), r.docs[n:], r.counts[n:])
+	}
+	return r.docs[:n], r.counts[:n], next
 }

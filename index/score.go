@@ -2,14 +2,14 @@ package index
 
 import "slices"
 
-func (r *ranker) scoreAlone(f *field, e *earner, docs []uint16, counts []uint32) {
+func (r *ranker) scoreAlone(f *field, e *earner, docs []uint32, counts []uint32) {
 	r.startScores(f, docs)
 	r.earn(e, counts)
 	r.offer(f, docs)
 }
 
 // scoreAll works out the whole score of ascending documents.
-func (r *ranker) scoreAll(f *field, all []uint16) {
+func (r *ranker) scoreAll(f *field, all []uint32) {
 	for docs := range slices.Chunk(all, maxStride) {
 		r.startScores(f, docs)
 		for i := f.first; i < f.end; i++ {
@@ -21,7 +21,7 @@ func (r *ranker) scoreAll(f *field, all []uint16) {
 	}
 }
 
-func (r *ranker) startScores(f *field, docs []uint16) {
+func (r *ranker) startScores(f *field, docs []uint32) {
 	lengths, norms, scorer := f.part.lengths, r.norms[:len(docs)], r.scorer
 	for i, doc := range docs {
 		norms[i] = scorer.norm(lengths[doc])
@@ -42,35 +42,34 @@ func (r *ranker) earn(e *earner, counts []uint32) {
 	}
 }
 
-func (r *ranker) offer(f *field, docs []uint16) {
+func (r *ranker) offer(f *field, docs []uint32) {
 	for i, score := range r.scores[:len(docs)] {
 		if score >= r.best.floor && f.part.isLive(docs[i]) {
-			r.best.offer(score, f.number, docs[i])
+			r.best.offer(score, f.part.first+docs[i])
 		}
 	}
 }
 
 func (r *ranker) postingsIn(f *field) (count int) {
 	for i := f.first; i < f.end; i++ {
-		count += len(r.earners[i].docs)
+		count += r.earners[i].count
 	}
 	return count
 }
 
 // scoreByList is scoreAll for documents that are each in few of many lists: it
 // goes through every list once, in place of looking each document up in it.
-func (r *ranker) scoreByList(f *field, all []uint16) {
+func (r *ranker) scoreByList(f *field, all []uint32) {
 	r.sums = zeroed(r.sums, len(f.part.rows))
 	for i := f.first; i < f.end; i++ {
 		e := &r.earners[i]
-		for start := 0; start < len(e.docs); start += maxStride {
-			docs, counts := r.promising(e, start, min(start+maxStride, len(e.docs)), 0)
+		e.each(func(docs, counts []uint32) {
 			r.startScores(f, docs)
 			r.earn(e, counts)
 			for i, doc := range docs {
 				r.sums[doc] += r.scores[i]
 			}
-		}
+		}, &f.blockSpace)
 	}
 	for docs := range slices.Chunk(all, maxStride) {
 		for i, doc := range docs {

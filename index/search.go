@@ -15,7 +15,7 @@ type Search struct {
 	group    string
 	wanted   []int // the nodes that score
 
-	hashes     []uint64
+	probes     []probe
 	terms      []term      // by part, then by the query's word
 	expansions []expansion // likewise, if the query has any
 	expanded   int64
@@ -52,15 +52,15 @@ func (s *Snapshot) Find(q *query.Query, group string) (*Search, error) {
 // larger than the cache, waiting is most of a short query's time.
 func (f *Search) lookUpWords() {
 	parts, words := f.snapshot.parts, f.query.Words
-	f.hashes, f.terms = f.hashes[:0], resize(f.terms, len(parts)*len(words))
+	f.probes, f.terms = f.probes[:0], resize(f.terms, len(parts)*len(words))
 	for p := range parts {
 		for _, word := range words {
-			f.hashes = append(f.hashes, parts[p].expect(word))
+			f.probes = append(f.probes, parts[p].expect(word))
 		}
 	}
 	for p := range parts {
 		for at := p * len(words); at < (p+1)*len(words); at++ {
-			f.terms[at] = parts[p].lookup(f.hashes[at])
+			f.terms[at] = parts[p].lookup(f.probes[at])
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (f *Search) holding(word int) int64 {
 	docs := 0
 	for p := range f.snapshot.parts {
 		if at := p*len(f.query.Words) + word; f.expansions != nil && f.expansions[at].used {
-			docs += len(f.expansions[at].postings.docs)
+			docs += f.expansions[at].postings.count
 		} else {
 			docs += f.snapshot.parts[p].holding(f.terms[at])
 		}

@@ -6,10 +6,12 @@ import (
 	"hash/crc32"
 	"sync/atomic"
 	"unsafe"
+
+	"peersearch/index/internal/kernel"
 )
 
-// A segment is an immutable index of up to 65,535 documents. The same bytes
-// serve on disk and, mapped, in memory:
+// A segment is an immutable index of some documents. The same bytes serve on
+// disk and, mapped, in memory:
 //
 //	columns   flat arrays in the machine's byte order, each at a multiple of 8
 //	trailer   see the type; its last field is a CRC-32C of all before it
@@ -23,8 +25,8 @@ type segment struct {
 	records []byte   // each word's and pair's documents and positions; see postings.go
 	pairs   []term   // common × common, by the two words' codes
 	forward []uint16 // the code of the word at each position
-	docAt   []uint16 // the document at each multiple of docAlignment
-	byID    []uint16 // see docsByID
+	docAt   kernel.DocMap
+	byID    []uint32 // see docsByID
 
 	references atomic.Int32
 	file       *segmentFile // nil if it lives on the heap
@@ -35,12 +37,20 @@ type segment struct {
 const gapCode = 0
 
 type shape struct {
+	codes       uint32 // every code is lower
 	common      uint32 // words with codes up to this one have pair lists
 	firstShared uint32 // codes from this one on stand for several words
+	frequent    uint32 // lists of this many positions describe their neighbours
 }
 
+// A draft is a segment that answers rightly, but lacks what makes the hardest
+// queries quick. New documents go into drafts, since merges soon rewrite them.
+func (s shape) isDraft() bool { return s.frequent == 0 }
+
+func (s shape) isShared(code uint16) bool { return uint32(code) >= s.firstShared }
+
 const (
-	segmentVersion = 2
+	segmentVersion = 3
 	segmentMagic   = 0x7367_6573_7265_6570 // "peersegs" on little-endian machines
 	columnCount    = 16
 )
@@ -70,7 +80,7 @@ func col[T any](slice *[]T) column { return columnOf[T]{slice} }
 // columns lists the arrays in the order in which they are stored.
 func (s *segment) columns() [columnCount]column {
 	return [...]column{
-		col(&s.records), col(&s.pairs), col(&s.forward), col(&s.docAt), col(&s.byID),
+		col(&s.records), col(&s.pairs), col(&s.forward), col((*[]kernel.DocStarts)(&s.docAt)), col(&s.byID),
 		col(&s.slotOf), col(&s.wordEnds), col(&s.words), col(&s.overlaps), col(&s.slots),
 		col(&s.rows), col(&s.starts), col(&s.lengths), col(&s.paths), col(&s.foldedPaths), col(&s.marks),
 	}
@@ -118,6 +128,13 @@ func viewSegment(data []byte) (*segment, error) {
 		return nil, errDamaged
 	}
 	return s, nil
+}
+
+func (s *segment) byteCount() (count int64) {
+	for _, c := range s.columns() {
+		count += int64(len(c.bytes()))
+	}
+	return count
 }
 
 func (s *segment) retain() { s.references.Add(1) }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"peersearch/index/internal/kernel"
 )
 
 // A Snapshot is the index as one commit left it. It never changes, and is safe
@@ -20,26 +22,23 @@ type Snapshot struct {
 type part struct {
 	*segment
 	live       bitmap   // nil while nothing is deleted
-	lost       []uint16 // by code, how many deleted documents hold it; nil with live
+	lost       []uint32 // by code, how many deleted documents hold it; nil with live
+	first      uint32   // how many documents, live or not, the parts before it have
 	liveCount  int
 	liveWords  int64
 	dirtySince time.Time // when its first document was deleted
 }
 
 func newPart(s *segment) part {
-	p := part{segment: s, liveCount: len(s.rows)}
-	for _, length := range s.lengths {
-		p.liveWords += int64(length)
-	}
-	return p
+	return part{segment: s, liveCount: len(s.rows), liveWords: s.wordCount()}
 }
 
-func (p *part) isLive(doc uint16) bool { return p.live == nil || p.live.has(doc) }
+func (p *part) isLive(doc uint32) bool { return p.live == nil || p.live.has(doc) }
 
 func (p *part) liveDocs() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for doc := range p.rows {
-			if p.isLive(uint16(doc)) && !yield(doc) {
+			if p.isLive(uint32(doc)) && !yield(doc) {
 				return
 			}
 		}
@@ -56,7 +55,7 @@ func (p *part) holding(word term) int {
 	}
 	var list postings
 	p.read(word, &list)
-	return p.live.countOf(list.docs)
+	return p.live.countOf(list.docSet)
 }
 
 // An edit is the next snapshot's parts, while they may still change.
@@ -70,9 +69,9 @@ func newEdit(parts []part) *edit {
 	return &edit{slices.Clone(parts), map[*segment]bool{}, make(bitmap, bitmapWords(1<<16))}
 }
 
-func (e *edit) delete(p *part, doc uint16) {
+func (e *edit) delete(p *part, doc uint32) {
 	if p.live == nil {
-		p.live, p.lost, p.dirtySince = fullBitmap(len(p.rows)), make([]uint16, 1<<16), time.Now()
+		p.live, p.lost, p.dirtySince = fullBitmap(len(p.rows)), make([]uint32, p.codes), time.Now()
 	} else if !e.owned[p.segment] {
 		p.live, p.lost = slices.Clone(p.live), slices.Clone(p.lost)
 	}
@@ -82,13 +81,13 @@ func (e *edit) delete(p *part, doc uint16) {
 	p.liveWords -= int64(p.lengths[doc])
 
 	// Counting here spares every query a pass over each of its words' lists.
-	codes := p.forward[p.starts[doc]:p.starts[int(doc)+1]]
+	codes := p.forward[p.starts[doc]:p.starts[doc+1]]
 	for _, code := range codes {
-		p.lost[code] += uint16(oneIf(!e.codes.has(code)))
-		e.codes.add(code)
+		p.lost[code] += uint32(kernel.OneIf(!e.codes.has(uint32(code))))
+		e.codes.add(uint32(code))
 	}
 	for _, code := range codes {
-		e.codes.remove(code)
+		e.codes.remove(uint32(code))
 	}
 }
 
@@ -103,13 +102,13 @@ func (e *edit) add(s *segment, keep func(doc int) bool) {
 	p := newPart(s)
 	for doc := range s.rows {
 		if !keep(doc) {
-			e.delete(&p, uint16(doc))
+			e.delete(&p, uint32(doc))
 		}
 	}
 	e.parts = append(e.parts, p)
 }
 
-func findLive(parts []part, id ID) (*part, uint16) {
+func findLive(parts []part, id ID) (*part, uint32) {
 	hash := hashID(id)
 	for i := range parts {
 		p := &parts[i]
@@ -124,7 +123,7 @@ func findLive(parts []part, id ID) (*part, uint16) {
 
 // snapshot ends the edit, and discards the segments that have nothing live.
 func (e *edit) snapshot() *Snapshot {
-	s := &Snapshot{}
+	s, first := &Snapshot{}, uint32(0)
 	for _, p := range e.parts {
 		p.retain()
 		if p.liveCount == 0 {
@@ -132,6 +131,7 @@ func (e *edit) snapshot() *Snapshot {
 			p.release()
 			continue
 		}
+		p.first, first = first, first+uint32(len(p.rows))
 		s.parts = append(s.parts, p)
 		s.docs += p.liveCount
 		s.words += p.liveWords

@@ -90,10 +90,10 @@ func score(weight float32, frequency uint32, norm float32) float32 {
 
 // cost is at most norm/frequency for the documents under a bound. A leaf's
 // score is weight / (1 + norm/frequency).
-func (s scorer) cost(b bound) float32 {
-	cost := s.perWord * kernel.DecodeRatio(b.ratio)
-	if b.frequency == math.MaxUint8 { // It may be any higher.
+func (s scorer) cost(frequency, ratio uint8) float32 {
+	cost := s.perWord * kernel.DecodeRatio(ratio)
+	if frequency == math.MaxUint8 { // It may be any higher.
 		return cost
 	}
-	return cost + s.base/float32(b.frequency)
+	return cost + s.base/float32(frequency)
 }

@@ -14,11 +14,12 @@ const (
 	// crowd is how many mergeable segments slow queries too much to wait for a lull.
 	crowd = 8
 	// smallSegment is a size, in positions, that costs nothing to rewrite.
-	smallSegment = 1 << 14
+	smallSegment     = 1 << 14
+	longestPurgeWait = 3 * time.Minute
 )
 
-// keepTidy merges segments, and rewrites those that hold deleted documents,
-// until ctx ends.
+// keepTidy merges segments, and rewrites drafts and those that hold deleted
+// documents, until ctx ends.
 func (x *Index) keepTidy(ctx context.Context) {
 	timer := time.NewTimer(lull)
 	defer timer.Stop()
@@ -88,13 +89,13 @@ func (x *Index) tidy(ctx context.Context, quiet bool) (due time.Time, err error)
 func (p *part) livePositions() int { return int(p.liveWords) + p.liveCount*(docAlignment+1) }
 
 // purgeTime is when a part's deleted documents, whose words could still be read
-// from its file, must go. Larger parts wait longer, which caps the work of
-// rewriting them at about a hundredth of a core.
+// from its file, must go. Larger parts wait longer, which keeps the work of
+// rewriting them to a few hundredths of a core.
 func (p *part) purgeTime() time.Time {
 	if p.livePositions() < int(p.positions())*4/5 || p.liveCount < len(p.rows)/2 {
 		return p.dirtySince
 	}
-	return p.dirtySince.Add(2*time.Second + time.Duration(p.positions())*5*time.Microsecond)
+	return p.dirtySince.Add(min(2*time.Second+time.Duration(p.positions())*5*time.Microsecond, longestPurgeWait))
 }
 
 // chooseMerge picks parts to rewrite as one, or else says when a purge is due.
@@ -106,6 +107,9 @@ func (l *limits) chooseMerge(parts []part, quiet bool, now time.Time) (chosen []
 		}
 	}
 	for i, p := range parts {
+		if quiet && p.isDraft() && p.livePositions() > smallSegment {
+			return parts[i : i+1], time.Time{}
+		}
 		if p.live == nil {
 			continue
 		}
@@ -122,15 +126,16 @@ func (l *limits) chooseMerge(parts []part, quiet bool, now time.Time) (chosen []
 // segment and whose largest does not dwarf the others. Each rewrite of a
 // document then grows its segment by a third, so there are few of them.
 func (l *limits) balancedRun(parts []part) []part {
-	var docs, positions, length int
+	var positions, length int
+	var bytes int64
 	for i, p := range parts {
-		if docs+p.liveCount > l.docs || positions+p.livePositions() > l.mergedPositions {
+		if bytes += p.byteCount(); bytes > l.mergedBytes || positions+p.livePositions() > l.mergedPositions {
 			break
 		}
 		if p.livePositions() <= max(3*positions, smallSegment) {
 			length = i + 1
 		}
-		docs, positions = docs+p.liveCount, positions+p.livePositions()
+		positions += p.livePositions()
 	}
 	return parts[:length]
 }
@@ -146,7 +151,7 @@ func (x *Index) merge(ctx context.Context, old []part) error {
 		for _, was := range old {
 			at := slices.IndexFunc(e.parts, func(p part) bool { return p.segment == was.segment })
 			for doc := range was.liveDocs() {
-				stillLive = append(stillLive, at >= 0 && e.parts[at].isLive(uint16(doc)))
+				stillLive = append(stillLive, at >= 0 && e.parts[at].isLive(uint32(doc)))
 			}
 			if at >= 0 {
 				e.parts[at].liveCount = 0

@@ -93,7 +93,7 @@ func (v *vocabulary) glance(source []byte, spans []text.Span, numbers []uint32) 
 		found := &v.recent[key.slot(64-recentBits)]
 		key.number, numbers[i] = uint32(i), found.number
 		v.missed[missed%spanBatch] = key
-		missed += oneIf(found.head^key.head|uint64(found.tail^key.tail) != 0) | oneIf(key.head == 0)
+		missed += kernel.OneIf(found.head^key.head|uint64(found.tail^key.tail) != 0) | kernel.OneIf(key.head == 0)
 	}
 	return missed
 }

@@ -14,6 +14,8 @@ type source interface {
 	documents() *docTable
 	// counts has an entry for each word, in byte order: about how often it occurs.
 	counts() []uint32
+	// spell sets the code at each position of a cleared array, given each word's.
+	spell(forward, codes []uint16)
 	// word returns a word and its positions, ascending, valid until the next call.
 	word(number int) ([]byte, []uint32)
 }
@@ -21,6 +23,7 @@ type source interface {
 // A writer turns sources into segments, and keeps its buffers between them.
 type writer struct {
 	limits  *limits
+	draft   bool
 	segment segment // everything but the records, which go out as they are made
 	encoder recordEncoder
 	ranking []keyed
@@ -37,26 +40,22 @@ type writer struct {
 
 const spillSize = 1 << 20
 
-var errTooLarge = errors.New("the segment's lists exceed 4 GB")
+var errTooLarge = errors.New("the segment's lists exceed 8 GB")
 
 func (w *writer) write(ctx context.Context, out io.Writer, from source) error {
 	w.out, w.written, w.crc, w.err = out, 0, 0, nil
 	s := &w.segment
 	s.docTable = *from.documents()
-	s.docAt, s.byID = s.docsByPosition(), s.docsByID()
+	s.docAt, s.byID = kernel.NewDocMap(s.starts), s.docsByID()
 	s.forward = zeroed(s.forward, int(s.positions()))
 	s.dictionary.reset()
-	e := &w.encoder
-	*e = recordEncoder{e.data[:0], &s.docTable, s.docAt, resize(e.docs, len(s.rows)+1), resize(e.frequencies, len(s.rows)+1)}
+	w.encoder.start(s)
 
 	w.assignCodes(from.counts())
+	from.spell(s.forward, w.codes)
 	w.terms = resize(w.terms, len(w.codes))[:0]
 	for number, code := range w.codes {
 		if word, positions := from.word(number); len(positions) > 0 {
-			forward := s.forward
-			for _, position := range positions {
-				forward[position] = code
-			}
 			s.dictionary.add(word)
 			w.terms = append(w.terms, w.record(ctx, positions, code))
 		}
@@ -65,7 +64,9 @@ func (w *writer) write(ctx context.Context, out io.Writer, from source) error {
 		}
 	}
 	s.fillSlots(w.terms)
-	w.writePairs(ctx)
+	if !w.draft {
+		w.writePairs(ctx)
+	}
 	w.writeColumns()
 	return w.err
 }
@@ -78,9 +79,15 @@ func (w *writer) assignCodes(counts []uint32) {
 	w.ranking, w.spare = sortByKey(w.ranking, w.spare)
 
 	own, shared := w.limits.ownCodes, w.limits.sharedCodes
-	// The table of pairs must stay small beside a small segment.
-	common := min(256, own, int(math.Sqrt(float64(w.segment.positions())/16)))
-	w.segment.shape = shape{uint32(common), uint32(own + 1)}
+	s := &w.segment
+	s.shape = shape{codes: uint32(min(len(counts), own) + 1), firstShared: uint32(own + 1)}
+	if len(counts) > own {
+		s.codes += uint32(shared)
+	}
+	if !w.draft {
+		// The table of pairs must stay small beside a small segment.
+		s.common, s.frequent = uint32(min(256, own, int(math.Sqrt(float64(s.positions())/16)))), uint32(w.limits.frequent)
+	}
 	w.codes = resize(w.codes, len(counts))
 	for rank, word := range w.ranking {
 		if rank >= own {
@@ -98,11 +105,10 @@ func (w *writer) record(ctx context.Context, positions []uint32, code uint16) te
 		e.data = append(e.data[:0], e.data[whole:]...)
 		w.err = errors.Join(w.err, ctx.Err())
 	}
-	if w.written+uint64(len(e.data)) >= math.MaxUint32 {
+	if w.written+uint64(len(e.data)) >= maxRecords-8 {
 		w.err = errTooLarge
 	}
-	t := e.encode(positions)
-	return term{uint32(w.written) + t.record, t.docs, code}
+	return e.encode(positions, code, w.written)
 }
 
 // writePairs lists where each common word is followed by each other.
@@ -132,17 +138,9 @@ func findPairs(codes []uint16, start uint32, s shape, positions, numbers *[4096]
 	for i, second := range codes[1:] {
 		number, common := s.pairNumber(codes[i], second)
 		positions[n&4095], numbers[n&4095] = start+uint32(i), number
-		n += oneIf(common)
+		n += kernel.OneIf(common)
 	}
 	return n
-}
-
-// oneIf compiles to no branch, for conditions that cannot be predicted.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func (w *writer) writeColumns() {

@@ -3,7 +3,6 @@ package query
 
 import (
 	"iter"
-	"slices"
 	"strings"
 	"time"
 )
@@ -140,5 +139,5 @@ func (q *Query) PlainWords() []int {
 			}
 		}
 	}
-	return slices.Clip(words)
+	return words
 }

@@ -45,6 +45,3 @@ func Root(stem string) string {
 	}
 	return stem
 }
-
-// HasStem reports whether Stem(word) is stem.
-func HasStem(word []byte, stem string) bool { return Stem(string(word)) == stem }

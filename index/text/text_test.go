@@ -92,7 +92,7 @@ func TestFormsShareAStemAndStartWithItsRoot(t *testing.T) {
 	} {
 		stem := Stem(strings.Fields(forms)[0])
 		for form := range strings.FieldsSeq(forms) {
-			if !HasStem([]byte(form), stem) || !strings.HasPrefix(form, Root(stem)) {
+			if Stem(form) != stem || !strings.HasPrefix(form, Root(stem)) {
 				t.Errorf("%s has the stem %s, want %s with the root %s", form, Stem(form), stem, Root(stem))
 			}
 		}

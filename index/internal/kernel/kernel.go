@@ -8,6 +8,17 @@ import (
 	"unsafe"
 )
 
+// MaskWidth is how many values one mask of bits stands for.
+const MaskWidth = 64
+
+// OneIf compiles to no branch, for conditions that cannot be predicted.
+func OneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 // Prefetch starts loading the first few cache lines of values, and does not wait.
 func Prefetch[T any](values []T, lines int) {
 	if len(values) > 0 {

@@ -37,17 +37,17 @@ func TestUnpackUndoesPack(t *testing.T) {
 
 func TestLocateFindsWhatIndexDoes(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 0))
-	for range 2000 {
+	for range 1000 {
 		spread := 1 << (1 + r.IntN(16))
-		list := func() (values []uint16) {
-			for range r.IntN(1 << r.IntN(11)) {
-				values = append(values, uint16(1<<16-1-r.IntN(spread)))
+		list := func() (values []uint32) {
+			for range r.IntN(1 << r.IntN(13)) {
+				values = append(values, 1<<31+5-uint32(r.IntN(spread)))
 			}
 			slices.Sort(values)
 			return slices.Compact(values)
 		}
 		haystack, needles := list(), list()
-		for _, locate := range []func(_, _ []uint16, _ []uint32){Locate, locatePlain} {
+		for _, locate := range []func(_, _, _ []uint32){Locate, locatePlain} {
 			places := make([]uint32, len(needles))
 			locate(haystack, needles, places)
 			for i, needle := range needles {
@@ -79,13 +79,11 @@ func TestBitmapKernelsEqualTheirPlainTwins(t *testing.T) {
 
 func TestWithinEqualsItsPlainTwin(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 0))
-	for count := range 300 {
+	for round := range 300 {
+		count := 1 + round%MaskWidth
 		frequencies, ratios := random(r, count, uint8(7)), random(r, count, uint8(255))
-		got, want := random(r, (count+63)/64, ^uint64(0)), make([]uint64, (count+63)/64)
 		scale, limit := r.Float32()/100, 2*r.Float32()
-		Within(got, frequencies, ratios, 0.3, scale, limit)
-		withinPlain(want, frequencies, ratios, 0.3, scale, limit)
-		if !slices.Equal(got, want) {
+		if got, want := Within(frequencies, ratios, 0.3, scale, limit), withinPlain(frequencies, ratios, 0.3, scale, limit); got != want {
 			t.Fatalf("%d values: got %x, want %x", count, got, want)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// ReadSlack is how many bytes Unpack may read past its input.
-	ReadSlack = 64
+	// ReadSlack is how many bytes a kernel may read past its input.
+	ReadSlack = 128
 	// UnpackSlack is how many values Unpack may write past its count.
 	UnpackSlack = 8
 )

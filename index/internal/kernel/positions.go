@@ -1,13 +1,16 @@
 package kernel
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // KeepWhere keeps the positions p at which codes[p+offset] is code, in place.
 func KeepWhere(positions []uint32, codes []uint16, offset uint32, code uint16) []uint32 {
 	n := 0
 	for _, position := range positions {
 		positions[n] = position
-		n += oneIf(codes[position+offset] == code)
+		n += OneIf(codes[position+offset] == code)
 	}
 	return positions[:n]
 }
@@ -29,42 +32,40 @@ func keepNearPlain(positions []uint32, codes []uint16, offset uint32, width int,
 	return slices.DeleteFunc(positions, func(p uint32) bool { return !slices.Contains(codes[p+offset:][:width], code) })
 }
 
-func oneIf(condition bool) int {
-	if condition {
-		return 1
+// Matching sets bit i, of 128, if values[i]&mask is want. It may read
+// ReadSlack bytes past the values.
+func Matching(values []uint8, mask, want uint8) (low, high uint64) {
+	if !vectors {
+		return matchingPlain(values, mask, want)
 	}
-	return 0
+	low, high = matchingVector(&values[0], mask, want)
+	return low & (1<<len(values) - 1), high & (1<<max(len(values)-64, 0) - 1)
 }
 
-// A Tally counts ascending positions by document. Docs and Ends need room for
-// one more than the documents that it will meet.
-type Tally struct {
-	Docs []uint16
-	Ends []uint32
-	n    int
-	last uint32 // the last document + 1
-	seen uint32
+func matchingPlain(values []uint8, mask, want uint8) (low, high uint64) {
+	var set [2]uint64
+	for i, value := range values {
+		set[i/64] |= uint64(OneIf(value&mask == want)) << (i % 64)
+	}
+	return set[0], set[1]
 }
 
-// Add counts positions, whose documents are docAt[position/16].
-func (t *Tally) Add(positions []uint32, docAt []uint16) {
-	docs, ends, n, last, seen := t.Docs, t.Ends, t.n, t.last, t.seen
-	for _, position := range positions {
-		doc := docAt[position/16]
-		n += oneIf(uint32(doc)+1 != last)
-		last = uint32(doc) + 1
-		seen++
-		docs[n], ends[n] = doc, seen
+// Gather copies out the positions that have a bit, and says how many. It starts
+// fetching the codes at them.
+func Gather(out, positions []uint32, low, high uint64, codes []uint16) int {
+	if !vectors {
+		return gatherPlain(out, positions, low, high)
 	}
-	t.n, t.last, t.seen = n, last, seen
+	_, _ = out[2*MaskWidth-1], positions[:2*MaskWidth]
+	return gatherVector(&out[0], &positions[0], low, high, &codes[0])
 }
 
-// Finish returns the documents, and how many positions each had.
-func (t *Tally) Finish() (docs []uint16, frequencies []uint32) {
-	frequencies = t.Ends[1 : t.n+1]
-	var before uint32
-	for i, end := range frequencies {
-		frequencies[i], before = end-before, end
+func gatherPlain(out, positions []uint32, low, high uint64) (n int) {
+	for half, set := range [...]uint64{low, high} {
+		for ; set != 0; set &= set - 1 {
+			out[n] = positions[half*MaskWidth+bits.TrailingZeros64(set)]
+			n++
+		}
 	}
-	return t.Docs[1 : t.n+1], frequencies
+	return n
 }

@@ -18,22 +18,19 @@ func DecodeRatio(ratio uint8) float32 {
 	return math.Float32frombits((uint32(ratio) + ratioBias) << ratioShift)
 }
 
-// Within sets bit i of out if base/frequencies[i] + scale×ratios[i] is at most
-// limit, and clears the others. It may read ReadSlack bytes past both lists.
-func Within(out []uint64, frequencies, ratios []uint8, base, scale, limit float32) {
-	out = out[:(len(ratios)+63)/64]
-	if !vectors || len(ratios) == 0 {
-		withinPlain(out, frequencies, ratios, base, scale, limit)
-		return
+// Within sets bit i if base/frequencies[i] + scale×ratios[i] is at most limit,
+// for 1 to MaskWidth values. It may read ReadSlack bytes past both lists.
+func Within(frequencies, ratios []uint8, base, scale, limit float32) uint64 {
+	if !vectors {
+		return withinPlain(frequencies, ratios, base, scale, limit)
 	}
-	withinVector(&out[0], &frequencies[:len(ratios)][0], &ratios[0], len(ratios), base, scale, limit)
-	out[len(out)-1] &= math.MaxUint64 >> (-len(ratios) & 63)
+	return withinVector(&frequencies[:len(ratios)][0], &ratios[0], len(ratios), base, scale, limit) & (1<<len(ratios) - 1)
 }
 
-func withinPlain(out []uint64, frequencies, ratios []uint8, base, scale, limit float32) {
-	clear(out)
+func withinPlain(frequencies, ratios []uint8, base, scale, limit float32) (set uint64) {
 	for i, ratio := range ratios {
 		room := limit - float32(scale*DecodeRatio(ratio))
-		out[i/64] |= uint64(oneIf(float32(room*float32(frequencies[i])) >= base)) << (i & 63)
+		set |= uint64(OneIf(float32(room*float32(frequencies[i])) >= base)) << i
 	}
+	return set
 }

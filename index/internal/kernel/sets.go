@@ -1,18 +1,29 @@
 package kernel
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // Locate sets places[i] to the place of needles[i] in haystack, counted from
-// 1, or to 0 if it is not there. Both lists ascend.
-func Locate(haystack, needles []uint16, places []uint32) {
-	if vectors && len(haystack) >= 16 && len(needles) > 0 {
+// 1, or to 0 if it is not there. Both lists ascend, and stay below 2³²-1.
+func Locate(haystack, needles, places []uint32) {
+	const window = 64
+	switch {
+	case !vectors || len(needles) == 0 || len(haystack)+len(needles) < 12:
+		locatePlain(haystack, needles, places)
+	case len(haystack) < window:
+		var padded [window]uint32
+		for i := copy(padded[:], haystack); i < window; i++ {
+			padded[i] = math.MaxUint32
+		}
+		locateVector(padded[:], needles, places[:len(needles)])
+	default:
 		locateVector(haystack, needles, places[:len(needles)])
-		return
 	}
-	locatePlain(haystack, needles, places)
 }
 
-func locatePlain(haystack, needles []uint16, places []uint32) {
+func locatePlain(haystack, needles, places []uint32) {
 	at := 0
 	for i, needle := range needles {
 		for at+16 < len(haystack) && haystack[at+16] <= needle {
@@ -29,15 +40,32 @@ func locatePlain(haystack, needles []uint16, places []uint32) {
 }
 
 // Rank is Locate in a bitmap, given the count of set bits before each word.
-func Rank(set []uint64, before, needles []uint16, places []uint32) {
+func Rank(set []uint64, before, needles, places []uint32) {
 	for i, needle := range needles {
 		upTo := set[needle>>6] << (63 - needle&63)
-		places[i] = (uint32(before[needle>>6]) + uint32(bits.OnesCount64(upTo))) & uint32(int64(upTo)>>63)
+		places[i] = (before[needle>>6] + uint32(bits.OnesCount64(upTo))) & uint32(int64(upTo)>>63)
+	}
+}
+
+// Select numbers a bitmap's members from first on, and copies out those whose
+// numbers have a bit in chosen.
+func Select(out []uint32, set []uint64, first uint32, chosen uint64) {
+	at, n := first>>6, 0
+	for word := set[at] >> (first & 63) << (first & 63); ; word = set[at] {
+		members := bits.OnesCount64(word)
+		for here := chosen & (1<<members - 1); here != 0; here, word = here>>1, word&(word-1) {
+			out[n] = at<<6 | uint32(bits.TrailingZeros64(word))
+			n += int(here & 1)
+		}
+		if chosen >>= members; chosen == 0 {
+			return
+		}
+		at++
 	}
 }
 
 // whole is how many leading words of a bitmap the vector kernels take.
-func whole(words []uint64) int { return len(words) &^ 3 * oneIf(vectors) }
+func whole(words []uint64) int { return len(words) &^ 3 * OneIf(vectors) }
 
 // And sets dst to the bits that are in both a and b.
 func And(dst, a, b []uint64) {

@@ -17,10 +17,10 @@ func prefetch(at unsafe.Pointer, lines int)
 func unpackVector(out *uint32, count int, data *byte, width int, base uint32)
 
 //go:noescape
-func locateVector(haystack, needles []uint16, places []uint32)
+func locateVector(haystack, needles, places []uint32)
 
 //go:noescape
-func withinVector(out *uint64, frequencies, ratios *uint8, count int, base, scale, limit float32)
+func withinVector(frequencies, ratios *uint8, count int, base, scale, limit float32) uint64
 
 //go:noescape
 func andVector(dst, a, b []uint64)
@@ -33,3 +33,9 @@ func countBothVector(a, b []uint64) int
 
 //go:noescape
 func keepNearVector(positions []uint32, codes *uint16, offset, windowMask uint32, code uint16) int
+
+//go:noescape
+func matchingVector(values *uint8, mask, want uint8) (low, high uint64)
+
+//go:noescape
+func gatherVector(out, positions *uint32, low, high uint64, codes *uint16) int

@@ -78,55 +78,119 @@ eight:
 	VZEROUPPER
 	RET
 
-// A window of 16 moves up the haystack, and stops with its last 16 values.
+// A window of 64 moves up the haystack, and stops with its last 64 values.
+// Within it the search has no branches, so that needles' cache misses overlap.
 //
-// func locateVector(haystack, needles []uint16, places []uint32)
+// func locateVector(haystack, needles, places []uint32)
 TEXT ·locateVector(SB), NOSPLIT, $0-72
 	MOVQ haystack_base+0(FP), SI
 	MOVQ haystack_len+8(FP), R8
 	MOVQ needles_base+24(FP), BX
 	MOVQ needles_len+32(FP), CX
 	MOVQ places_base+48(FP), DI
-	SUBQ $16, R8                     // the last window
-	XORQ DX, DX                      // this window
+	LEAQ -256(SI)(R8*4), R8          // the last window
+	MOVQ SI, DX                      // this window
 
 needle:
-	MOVWLZX (BX), AX
-	CMPW    AX, 30(SI)(DX*2)
-	JLS     compare
+	MOVL (BX), AX
+	CMPL AX, 252(DX)
+	JLS  compare
 
 leap:
-	LEAQ 128(DX), R9
+	LEAQ 4096(DX), R9
 	CMPQ R9, R8
-	JGT  step
-	CMPW AX, -2(SI)(R9*2)
+	JHI  step
+	CMPL AX, -4(R9)
 	JLS  step
 	MOVQ R9, DX
 	JMP  leap
 
 step:
-	CMPW AX, 30(SI)(DX*2)
+	CMPL AX, 252(DX)
 	JLS  compare
-	ADDQ $16, DX
+	ADDQ $256, DX
 	CMPQ DX, R8
-	JLT  step
+	JCS  step
 	MOVQ R8, DX
 
 compare:
-	VPBROADCASTW (BX), Y0
-	VPCMPEQW     (SI)(DX*2), Y0, Y0
-	VPMOVMSKB    Y0, AX
+	LEAQ         128(DX), R9
+	CMPL         AX, 124(DX)
+	CMOVQLS      DX, R9
+	LEAQ         64(R9), R10
+	CMPL         AX, 60(R9)
+	CMOVQLS      R9, R10
+	VPBROADCASTD (BX), Y0
+	VPCMPEQD     (R10), Y0, Y1
+	VPCMPEQD     32(R10), Y0, Y0
+	VMOVMSKPS    Y1, AX
+	VMOVMSKPS    Y0, R9
+	SUBQ         SI, R10
+	SHRQ         $2, R10
+	SHLL         $8, R9
+	ORL          R9, AX
 	TZCNTL       AX, R9
-	SHRL         $1, R9
-	LEAL         1(DX)(R9*1), R9
-	TESTL        AX, AX
-	CMOVLEQ      AX, R9
+	LEAL         1(R10)(R9*1), R9
+	CMOVLCS      AX, R9              // TZCNT carries on zero
 	MOVL         R9, (DI)
-	ADDQ         $2, BX
+	ADDQ         $4, BX
 	ADDQ         $4, DI
 	DECQ         CX
 	JNZ          needle
 	VZEROUPPER
+	RET
+
+#define MATCH32(offset, result) \
+	VPAND     offset(SI), Y1, Y0; \
+	VPCMPEQB  Y2, Y0, Y0;         \
+	VPMOVMSKB Y0, result
+
+// func matchingVector(values *uint8, mask, want uint8) (low, high uint64)
+TEXT ·matchingVector(SB), NOSPLIT, $0-32
+	MOVQ    values+0(FP), SI
+	MOVBLZX mask+8(FP), AX
+	MOVBLZX want+9(FP), BX
+	VMOVD   AX, X1
+	VMOVD   BX, X2
+	VPBROADCASTB X1, Y1
+	VPBROADCASTB X2, Y2
+	MATCH32(0, AX)
+	MATCH32(32, BX)
+	MATCH32(64, CX)
+	MATCH32(96, DX)
+	SHLQ    $32, BX
+	SHLQ    $32, DX
+	ORQ     BX, AX
+	ORQ     DX, CX
+	MOVQ    AX, low+16(FP)
+	MOVQ    CX, high+24(FP)
+	VZEROUPPER
+	RET
+
+#define GATHER(set, offset, more, done) \
+	TESTQ      set, set;             \
+	JZ         done;                 \
+more:                                \
+	TZCNTQ     set, AX;              \
+	MOVL       offset(SI)(AX*4), AX; \
+	PREFETCHT0 (BX)(AX*2);           \
+	MOVL       AX, (DI)(CX*4);       \
+	INCQ       CX;                   \
+	BLSRQ      set, set;             \
+	JNZ        more;                 \
+done:
+
+// func gatherVector(out, positions *uint32, low, high uint64, codes *uint16) int
+TEXT ·gatherVector(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), DI
+	MOVQ positions+8(FP), SI
+	MOVQ low+16(FP), R8
+	MOVQ high+24(FP), R9
+	MOVQ codes+32(FP), BX
+	XORQ CX, CX
+	GATHER(R8, 0, moreLow, doneLow)
+	GATHER(R9, 256, moreHigh, doneHigh)
+	MOVQ CX, ret+40(FP)
 	RET
 
 // func keepNearVector(positions []uint32, codes *uint16, offset, windowMask uint32, code uint16) int
@@ -158,7 +222,7 @@ position:
 	VZEROUPPER
 	RET
 
-#define WITHIN8(offset, byte) \
+#define WITHIN8(offset) \
 	VPMOVZXBD offset(BX), Y0; \
 	VPMOVZXBD offset(SI), Y1; \
 	VPADDD    Y12, Y0, Y0;    \
@@ -169,30 +233,32 @@ position:
 	VMULPS    Y1, Y0, Y0;     \
 	VCMPPS    $13, Y13, Y0, Y0; \
 	VMOVMSKPS Y0, AX;         \
-	MOVB      AX, byte(DI)
+	SHLQ      $offset, AX;    \
+	ORQ       AX, DX
 
-// func withinVector(out *uint64, frequencies, ratios *uint8, count int, base, scale, limit float32)
-TEXT ·withinVector(SB), NOSPLIT, $0-44
-	MOVQ         out+0(FP), DI
-	MOVQ         frequencies+8(FP), SI
-	MOVQ         ratios+16(FP), BX
-	MOVQ         count+24(FP), CX
-	VBROADCASTSS base+32(FP), Y13
-	VBROADCASTSS scale+36(FP), Y14
-	VBROADCASTSS limit+40(FP), Y15
+// func withinVector(frequencies, ratios *uint8, count int, base, scale, limit float32) uint64
+TEXT ·withinVector(SB), NOSPLIT, $0-48
+	MOVQ         frequencies+0(FP), SI
+	MOVQ         ratios+8(FP), BX
+	VBROADCASTSS base+24(FP), Y13
+	VBROADCASTSS scale+28(FP), Y14
+	VBROADCASTSS limit+32(FP), Y15
 	MOVL         $(127<<4), AX
 	BROADCAST(AX, X12, Y12)
+	XORQ         DX, DX
+	WITHIN8(0)
+	WITHIN8(8)
+	WITHIN8(16)
+	WITHIN8(24)
+	CMPQ         count+16(FP), $32
+	JLE          done
+	WITHIN8(32)
+	WITHIN8(40)
+	WITHIN8(48)
+	WITHIN8(56)
 
-thirtytwo:
-	WITHIN8(0, 0)
-	WITHIN8(8, 1)
-	WITHIN8(16, 2)
-	WITHIN8(24, 3)
-	ADDQ $32, SI
-	ADDQ $32, BX
-	ADDQ $4, DI
-	SUBQ $32, CX
-	JG   thirtytwo
+done:
+	MOVQ DX, ret+40(FP)
 	VZEROUPPER
 	RET
 

@@ -11,9 +11,11 @@ func prefetch(unsafe.Pointer, int) {}
 // With vectors false, nothing calls these.
 
 func unpackVector(*uint32, int, *byte, int, uint32)                   { panic(noVectors) }
-func locateVector(_, _ []uint16, _ []uint32)                          { panic(noVectors) }
-func withinVector(_ *uint64, _, _ *uint8, _ int, _, _, _ float32)     { panic(noVectors) }
+func locateVector(_, _, _ []uint32)                                   { panic(noVectors) }
+func withinVector(_, _ *uint8, _ int, _, _, _ float32) uint64         { panic(noVectors) }
 func keepNearVector(_ []uint32, _ *uint16, _, _ uint32, _ uint16) int { panic(noVectors) }
+func matchingVector(_ *uint8, _, _ uint8) (_, _ uint64)               { panic(noVectors) }
+func gatherVector(_, _ *uint32, _, _ uint64, _ *uint16) int           { panic(noVectors) }
 func andVector(_, _, _ []uint64)                                      { panic(noVectors) }
 func orVector(_, _, _ []uint64)                                       { panic(noVectors) }
 func countBothVector(_, _ []uint64) int                               { panic(noVectors) }
