@@ -22,7 +22,16 @@ func (b bitmap) add(doc uint32)      { b[doc>>6] |= 1 << (doc & 63) }
 func (b bitmap) remove(doc uint32)   { b[doc>>6] &^= 1 << (doc & 63) }
 
 func (b bitmap) addAll(docs []uint32) {
-	for _, doc := range docs {
+	// Neighbours share a word and would wait for one another, so it takes four from far apart.
+	quarter := len(docs) / 4
+	first, second, third, fourth := docs[:quarter], docs[quarter:][:quarter], docs[2*quarter:][:quarter], docs[3*quarter:][:quarter]
+	for i := range first {
+		b.add(first[i])
+		b.add(second[i])
+		b.add(third[i])
+		b.add(fourth[i])
+	}
+	for _, doc := range docs[4*quarter:] {
 		b.add(doc)
 	}
 }

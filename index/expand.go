@@ -79,13 +79,13 @@ func (m *matcher) unite(e *expansion) (pairs int64) {
 	sums := make([]uint32, 1+count) // The first takes the deleted documents.
 	for _, t := range e.terms {
 		m.part.read(t, &list)
-		list.each(func(docs, frequencies []uint32) {
+		list.each(&m.blockSpace, func(docs, frequencies []uint32) {
 			kernel.Rank(seen, ranks, docs, places)
 			for i, frequency := range frequencies {
 				sums[places[i]] += frequency
 				pairs += int64(kernel.OneIf(places[i] != 0))
 			}
-		}, &m.blockSpace)
+		})
 	}
 	e.postings = postings{docSet: docSet{docs: seen.appendTo(make([]uint32, 0, count))}, count: count, wide: sums[1:]}
 	return pairs

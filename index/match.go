@@ -41,7 +41,7 @@ type scratch struct {
 	startSpace   []uint32
 	stretchSpace []stretch
 	operands     []operand // a stack, shared by nested operators
-	blockSpace   [2][postingBlock]uint32
+	blockSpace   blockSpace
 	phrase       phrase
 }
 
@@ -187,22 +187,18 @@ func (m *matcher) intersect(a, b docSet) docSet {
 	if a.bits != nil || b.bits == nil && len(a.docs) > len(b.docs) {
 		a, b = b, a
 	}
-	return docSet{docs: keepIn(m.space.take(len(a.docs)), a.docs, b, m.space.take(len(a.docs)))}
-}
-
-// keepIn copies to out, which may be docs itself, those of docs that are in a
-// set. places is scratch space as long as docs.
-func keepIn(out, docs []uint32, set docSet, places []uint32) []uint32 {
-	if set.bits != nil {
-		return set.bits.keep(out, docs)
+	out := m.space.take(len(a.docs))
+	if b.bits != nil {
+		return docSet{docs: b.bits.keep(out, a.docs)}
 	}
-	kernel.Locate(set.docs, docs, places)
+	kernel.Locate(b.docs, a.docs, out)
 	n := 0
-	for i, doc := range docs {
+	for i, doc := range a.docs {
+		found := kernel.OneIf(out[i] != 0)
 		out[n] = doc
-		n += kernel.OneIf(places[i] != 0)
+		n += found
 	}
-	return out[:n]
+	return docSet{docs: out[:n]}
 }
 
 func (m *matcher) matchAny(node int) docSet {

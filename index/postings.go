@@ -139,41 +139,50 @@ func (p *postings) prefetchBlock(number int) {
 	}
 }
 
-func (p *postings) frequency(i int) uint32 {
-	if p.wide != nil {
-		return p.wide[i]
-	}
-	return uint32(p.exact.frequencies[i])
-}
-
 // whole has a bit for each of a block's documents.
 func (p *postings) whole(block int) uint64 {
 	first, end := p.block(block)
 	return 1<<(end-first) - 1
 }
 
-// choose copies out those of a block's documents that have a bit in chosen,
-// with their frequencies, and says how many there are.
-func (p *postings) choose(block int, chosen uint64, docs, frequencies []uint32) (n int) {
-	first := block * postingBlock
-	if p.firsts != nil {
-		kernel.Select(docs, p.bits, p.firsts[block], chosen)
+// chooseDocs copies out those of a block's documents that have a bit in chosen,
+// and says how many. It may leave out any that are not among some, unless that is nil.
+func (p *postings) chooseDocs(out []uint32, block int, chosen uint64, among bitmap) int {
+	switch {
+	case p.firsts == nil:
+		return choose(out, p.docs[block*postingBlock:], chosen)
+	case among == nil:
+		among = p.bits
 	}
+	return kernel.Select(out, p.bits, among, p.firsts[block], chosen)
+}
+
+func (p *postings) chooseFrequencies(out []uint32, block int, chosen uint64) int {
+	if p.wide != nil {
+		return choose(out, p.wide[block*postingBlock:], chosen)
+	}
+	return choose(out, p.exact.frequencies[block*postingBlock:], chosen)
+}
+
+func choose[T uint8 | uint32](out []uint32, values []T, chosen uint64) (n int) {
 	for ; chosen != 0; chosen &= chosen - 1 {
-		i := first + bits.TrailingZeros64(chosen)
-		if frequencies[n] = p.frequency(i); p.firsts == nil {
-			docs[n] = p.docs[i]
-		}
+		out[n] = uint32(values[bits.TrailingZeros64(chosen)])
 		n++
 	}
 	return n
 }
 
+// A blockSpace has room for a block's documents and frequencies.
+type blockSpace struct {
+	docs, frequencies [postingBlock + kernel.SelectSlack]uint32
+}
+
 // each calls use with all the documents and their frequencies, a block at a time.
-func (p *postings) each(use func(docs, frequencies []uint32), space *[2][postingBlock]uint32) {
+func (p *postings) each(space *blockSpace, use func(docs, frequencies []uint32)) {
 	for block := range p.blocks() {
-		n := p.choose(block, p.whole(block), space[0][:], space[1][:])
-		use(space[0][:n], space[1][:n])
+		n := p.chooseDocs(space.docs[:], block, p.whole(block), nil)
+		p.chooseFrequencies(space.frequencies[:], block, p.whole(block))
+		use(space.docs[:n], space.frequencies[:n])
 	}
 }
 

@@ -2,7 +2,6 @@ package index
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"peersearch/index/internal/kernel"
@@ -26,8 +25,10 @@ type ranker struct {
 	drivers   []uint64 // a ceiling's bits, then an earner's number
 	spellings arena[postings]
 
-	blocks [maxStride / postingBlock]int
-	docs   [maxStride]uint32
+	later  []*earner // those of the driver's field that are still to come, most promising first
+	picks  [maxStride / postingBlock]blockPick
+	room   [maxStride]int32
+	docs   [maxStride + kernel.SelectSlack]uint32
 	counts [maxStride]uint32
 	norms  [maxStride]float32
 	scores [maxStride]float32
@@ -49,7 +50,7 @@ type earner struct {
 	// A flat earner gives its whole weight whatever the frequency. It lifts the
 	// word as typed above every document that has only other forms of it.
 	flat    bool
-	ceiling float32 // the most that it gives; 0 once it has been gone through
+	ceiling float32 // the most that it gives
 }
 
 func (e *earner) prunes() bool { return e.exact.ratios != nil && !e.flat }
@@ -81,7 +82,7 @@ func (r *ranker) add(m *matcher, matches docSet, count int) {
 	f.end = len(r.earners)
 	switch root := m.query.Nodes[m.query.Root()].Kind; {
 	case f.end-f.first == 1 && root.HasWords():
-	case root == query.And && (matches.isListed() || count < len(matches.bits)/16) || count <= shortList:
+	case root == query.And && (matches.isListed() || count < len(matches.bits)/8) || count <= shortList:
 		r.scoreAll(&f, m.list(matches))
 		return
 	case f.end-f.first >= manyEarners && r.postingsIn(&f) < count*(f.end-f.first):
@@ -134,15 +135,16 @@ func (r *ranker) gatherEarners(m *matcher) {
 
 func (r *ranker) finish() []Hit {
 	slices.Sort(r.drivers)
-	for _, driver := range slices.Backward(r.drivers) {
+	for at, driver := range slices.Backward(r.drivers) {
 		e := &r.earners[uint32(driver)]
-		f, ceiling := &r.fields[e.field], e.ceiling
-		e.ceiling = 0
-		var later float32
-		for i := f.first; i < f.end; i++ {
-			later += r.earners[i].ceiling
+		f := &r.fields[e.field]
+		r.later = r.later[:0]
+		for i := at - 1; i >= 0 && f.unscored != nil; i-- {
+			if other := &r.earners[uint32(r.drivers[i])]; other.field == e.field {
+				r.later = append(r.later, other)
+			}
 		}
-		r.drive(f, e, ceiling, later)
+		r.drive(f, e)
 	}
 	for i := range r.fields {
 		// With a floor of 0 nothing was pruned, so what is left matched by filters and negations alone.
@@ -156,74 +158,4 @@ func (r *ranker) finish() []Hit {
 // allEarn is true of queries that only words can satisfy.
 func allEarn(q *query.Query) bool {
 	return !slices.ContainsFunc(q.Nodes, func(n query.Node) bool { return n.Kind >= query.Not })
-}
-
-// drive scores those of e's documents that can reach the floor, given the most
-// that they earn in e and in later lists.
-func (r *ranker) drive(f *field, e *earner, ceiling, later float32) {
-	stride := 1
-	if r.best.floor > 0 {
-		stride = len(r.blocks) / 2
-	}
-	for block := 0; block < e.blocks(); stride = min(2*stride, len(r.blocks)) {
-		needed := r.best.floor*slack - later
-		if needed > ceiling {
-			return
-		}
-		var docs, counts []uint32
-		docs, counts, block = r.promising(e, block, stride, needed)
-		if f.unscored == nil {
-			r.scoreAlone(f, e, docs, counts)
-			continue
-		}
-		for i := f.first; i < f.end && len(docs) > 0; i++ {
-			// Without a list that is needed, a document has no chance; finding that out needs no lengths.
-			if other := &r.earners[i]; other.ceiling > ceiling-needed {
-				docs = keepIn(r.docs[:], docs, other.docSet, r.counts[:])
-			}
-		}
-		docs = f.unscored.keep(r.docs[:], docs)
-		for _, doc := range docs {
-			f.unscored.remove(doc)
-		}
-		r.scoreAll(f, docs)
-	}
-}
-
-// promising returns the documents that may earn what is needed in e, and their
-// frequencies, without looking up their lengths. It goes on from a block until
-// stride blocks have had some chance, and returns the next.
-func (r *ranker) promising(e *earner, block, stride int, needed float32) (docs, counts []uint32, next int) {
-	n := 0
-	if needed <= 0 || !e.prunes() {
-		for next = block; next < min(block+stride, e.blocks()); next++ {
-			n += e.choose(next, e.whole(next), r.docs[n:], r.counts[n:])
-		}
-		return r.docs[:n], r.counts[:n], next
-	}
-	limit := e.weight/needed - 1
-	if e.wide != nil { // A frequency of 255 may stand for any higher one.
-		limit += r.scorer.base / math.MaxUint8
-	}
-	within := func(b *bounds, first, end int) uint64 {
-		return kernel.Within(b.frequencies[first:end], b.ratios[first:end], r.scorer.base, r.scorer.perWord, limit)
-	}
-	blocks := r.blocks[:0]
-	for next = block; next < e.blocks() && len(blocks) < stride; {
-		block, next = next, min(next+kernel.MaskWidth, e.blocks())
-		for passed := within(&e.bounds, block, next); passed != 0; passed &= passed - 1 {
-			found := block + bits.TrailingZeros64(passed)
-			if len(blocks) == stride {
-				next = found
-				break
-			}
-			blocks = append(blocks, found)
-			e.prefetchBlock(found)
-		}
-	}
-	for _, block := range blocks {
-		first, end := e.block(block)
-		n += e.choose(block, within(&e.exact, first, end), r.docs[n:], r.counts[n:])
-	}
-	return r.docs[:n], r.counts[:n], next
 }

@@ -63,13 +63,13 @@ func (r *ranker) scoreByList(f *field, all []uint32) {
 	r.sums = zeroed(r.sums, len(f.part.rows))
 	for i := f.first; i < f.end; i++ {
 		e := &r.earners[i]
-		e.each(func(docs, counts []uint32) {
+		e.each(&f.blockSpace, func(docs, counts []uint32) {
 			r.startScores(f, docs)
 			r.earn(e, counts)
 			for i, doc := range docs {
 				r.sums[doc] += r.scores[i]
 			}
-		}, &f.blockSpace)
+		})
 	}
 	for docs := range slices.Chunk(all, maxStride) {
 		for i, doc := range docs {

@@ -47,7 +47,18 @@ func (t *Tally) Add(positions []uint32, docAt DocMap) {
 	if t.n == 0 {
 		t.Docs[0] = ^uint32(0)
 	}
-	docs, ends, n, last, seen := t.Docs, t.Ends, t.n, t.Docs[t.n], t.seen
+	if vectors && len(positions) > 2 {
+		_, _ = docAt[positions[len(positions)-1]/DocAlignment/32], t.Ends[len(t.Docs)-1]
+		t.n += tallyVector(t.Docs[t.n:], &t.Ends[t.n], positions, &docAt[0], t.seen)
+	} else {
+		t.n += tallyPlain(t.Docs[t.n:], t.Ends[t.n:], positions, docAt, t.seen)
+	}
+	t.seen += uint32(len(positions))
+}
+
+// tallyPlain carries on from the document in docs[0], and says how many more it met.
+func tallyPlain(docs, ends, positions []uint32, docAt DocMap, seen uint32) (n int) {
+	last := docs[0]
 	for _, position := range positions {
 		doc := docAt.At(position)
 		n += OneIf(doc != last)
@@ -55,7 +66,7 @@ func (t *Tally) Add(positions []uint32, docAt DocMap) {
 		seen++
 		docs[n], ends[n] = doc, seen
 	}
-	t.n, t.seen = n, seen
+	return n
 }
 
 // Finish returns the documents, and how many positions each had.

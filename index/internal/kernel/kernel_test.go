@@ -123,3 +123,78 @@ func TestCountLeadingStopsAtTheFirstLowerValue(t *testing.T) {
 		}
 	}
 }
+
+func TestSelectEqualsCountingMembers(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 0))
+	for range 3000 {
+		set, among := random(r, 40, ^uint64(0)), random(r, 40, ^uint64(0))
+		var members, want []uint32
+		for i := range set {
+			set[i] = []uint64{0, set[i] & r.Uint64() & r.Uint64(), set[i], ^uint64(0)}[r.IntN(1+r.IntN(4))]
+			for bit := range 64 {
+				if set[i]>>bit&1 != 0 {
+					members = append(members, uint32(i*64+bit))
+				}
+			}
+		}
+		members = members[r.IntN(len(members)):]
+		chosen := (r.Uint64() | -r.Uint64N(2)) & (1<<len(members) - 1)
+		for i, member := range members {
+			if chosen>>i&1 != 0 && among[member/64]>>(member%64)&1 != 0 {
+				want = append(want, member)
+			}
+		}
+		for _, selectFrom := range []func(_ []uint32, _, _ []uint64, _ uint32, _ uint64) int{Select, selectPlain} {
+			got := make([]uint32, MaskWidth+SelectSlack)
+			if got = got[:selectFrom(got, set, among, members[0], chosen)]; !slices.Equal(got, want) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		}
+	}
+}
+
+func TestMatchingAndGatherKeepThePositionsOfMatchingBytes(t *testing.T) {
+	r := rand.New(rand.NewPCG(8, 0))
+	codes := make([]uint16, 256)
+	for count := 1; count <= 2*MaskWidth; count++ {
+		values, positions := random(r, count, uint8(0x13)), random(r, count, uint32(255))
+		var want []uint32
+		for i, value := range values {
+			if value&0x0f == 2 {
+				want = append(want, positions[i])
+			}
+		}
+		got, plain := make([]uint32, 2*MaskWidth), make([]uint32, 2*MaskWidth)
+		low, high := Matching(values, 0x0f, 2)
+		got = got[:Gather(got, positions, low, high, codes)]
+		low, high = matchingPlain(values, 0x0f, 2)
+		if plain = plain[:gatherPlain(plain, positions, low, high)]; !slices.Equal(got, want) || !slices.Equal(plain, want) {
+			t.Fatalf("got %v and %v, want %v", got, plain, want)
+		}
+	}
+}
+
+func TestTallyCountsEachDocumentsPositions(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 0))
+	for range 300 {
+		starts := []uint32{DocAlignment}
+		var positions, wantDocs, wantCounts []uint32
+		for doc := range uint32(1 + r.IntN(100)) {
+			starts = append(starts, starts[doc]+DocAlignment*(1+r.Uint32N(1<<r.IntN(8))))
+			before := len(positions)
+			for at := starts[doc] + r.Uint32N(60); at < starts[doc+1]; at += 1 + r.Uint32N(200) {
+				positions = append(positions, at)
+			}
+			if len(positions) > before {
+				wantDocs, wantCounts = append(wantDocs, doc), append(wantCounts, uint32(len(positions)-before))
+			}
+		}
+		tally := Tally{Docs: make([]uint32, len(wantDocs)+1), Ends: make([]uint32, len(wantDocs)+1)}
+		for some := range slices.Chunk(positions, 1+r.IntN(6)) { // Few at a time take the plain path.
+			tally.Add(some, NewDocMap(starts))
+		}
+		if docs, counts := tally.Finish(); !slices.Equal(docs, wantDocs) || !slices.Equal(counts, wantCounts) {
+			t.Fatalf("got %v %v, want %v %v", docs, counts, wantDocs, wantCounts)
+		}
+	}
+}

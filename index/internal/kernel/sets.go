@@ -47,21 +47,31 @@ func Rank(set []uint64, before, needles, places []uint32) {
 	}
 }
 
-// Select numbers a bitmap's members from first on, and copies out those whose
-// numbers have a bit in chosen.
-func Select(out []uint32, set []uint64, first uint32, chosen uint64) {
-	at, n := first>>6, 0
-	for word := set[at] >> (first & 63) << (first & 63); ; word = set[at] {
+// SelectSlack is how many values Select may write past those that it counts.
+const SelectSlack = 4
+
+// Select numbers a bitmap's members from first on. It copies out those whose
+// numbers have a bit in chosen and that are among some, and says how many.
+func Select(out []uint32, set, among []uint64, first uint32, chosen uint64) int {
+	if !vectors {
+		return selectPlain(out, set, among, first, chosen)
+	}
+	_, _, _ = out[bits.OnesCount64(chosen)+SelectSlack-1], set[first>>6], among[len(set)-1]
+	return selectVector(&out[0], set, &among[0], first, chosen)
+}
+
+func selectPlain(out []uint32, set, among []uint64, first uint32, chosen uint64) (n int) {
+	for at, mask := first>>6, uint64(math.MaxUint64)<<(first&63); chosen != 0; at, mask = at+1, math.MaxUint64 {
+		word := set[at] & mask
 		members := bits.OnesCount64(word)
 		for here := chosen & (1<<members - 1); here != 0; here, word = here>>1, word&(word-1) {
-			out[n] = at<<6 | uint32(bits.TrailingZeros64(word))
-			n += int(here & 1)
+			bit := bits.TrailingZeros64(word)
+			out[n] = at<<6 | uint32(bit)
+			n += int(here & (among[at] >> bit) & 1)
 		}
-		if chosen >>= members; chosen == 0 {
-			return
-		}
-		at++
+		chosen >>= members
 	}
+	return n
 }
 
 // whole is how many leading words of a bitmap the vector kernels take.

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var vectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+var vectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 //go:noescape
 func prefetch(at unsafe.Pointer, lines int)
@@ -39,3 +39,9 @@ func matchingVector(values *uint8, mask, want uint8) (low, high uint64)
 
 //go:noescape
 func gatherVector(out, positions *uint32, low, high uint64, codes *uint16) int
+
+//go:noescape
+func selectVector(out *uint32, set []uint64, among *uint64, first uint32, chosen uint64) int
+
+//go:noescape
+func tallyVector(docs []uint32, ends *uint32, positions []uint32, docAt *DocStarts, seen uint32) int

@@ -140,6 +140,98 @@ compare:
 	VZEROUPPER
 	RET
 
+#define EMIT(offset) \
+	TZCNTQ AX, R12;         \
+	BLSRQ  AX, AX;          \
+	ADDL   R10, R12;        \
+	MOVL   R12, offset(R13)
+
+// It writes four members whether or not a word has so many: that is quicker than a wrong guess.
+//
+// func selectVector(out *uint32, set []uint64, among *uint64, first uint32, chosen uint64) int
+TEXT ·selectVector(SB), NOSPLIT, $0-64
+	MOVQ  out+0(FP), DI
+	MOVQ  set_base+8(FP), SI
+	MOVQ  among+32(FP), BX
+	MOVL  first+40(FP), CX
+	MOVQ  chosen+48(FP), R8
+	MOVQ  CX, DX
+	SHRQ  $6, DX                     // the word's number
+	SHRXQ CX, (SI)(DX*8), R9
+	SHLXQ CX, R9, R9                 // the word
+
+word:
+	PDEPQ   R9, R8, AX
+	POPCNTQ R9, CX
+	ANDQ    (BX)(DX*8), AX
+	JZ      next
+	MOVQ    DX, R10
+	SHLL    $6, R10
+	MOVQ    DI, R13
+	POPCNTQ AX, R11
+	LEAQ    (DI)(R11*4), DI
+
+four:
+	EMIT(0)
+	EMIT(4)
+	EMIT(8)
+	EMIT(12)
+	ADDQ  $16, R13
+	TESTQ AX, AX
+	JNZ   four
+
+next:
+	CMPQ  CX, $64
+	JEQ   done
+	SHRXQ CX, R8, R8
+	INCQ  DX
+	TESTQ R8, R8
+	JZ    done
+	CMPQ  DX, set_len+16(FP)
+	JGE   done
+	MOVQ  (SI)(DX*8), R9
+	JMP   word
+
+done:
+	SUBQ out+0(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, ret+56(FP)
+	RET
+
+// func tallyVector(docs []uint32, ends *uint32, positions []uint32, docAt *DocStarts, seen uint32) int
+TEXT ·tallyVector(SB), NOSPLIT, $0-80
+	MOVQ docs_base+0(FP), DI
+	MOVQ ends+24(FP), R8
+	MOVQ positions_base+32(FP), SI
+	MOVQ positions_len+40(FP), CX
+	MOVQ docAt+56(FP), BX
+	MOVL seen+64(FP), R9
+	LEAQ (SI)(CX*4), CX
+	MOVL (DI), R10                   // the last document
+	XORQ DX, DX
+
+position:
+	MOVL    (SI), AX
+	SHRL    $4, AX
+	MOVL    AX, R11
+	SHRL    $5, R11
+	NOTL    AX
+	SHLXL   AX, 4(BX)(R11*8), AX
+	POPCNTL AX, AX
+	ADDL    (BX)(R11*8), AX
+	SUBL    AX, R10
+	NEGL    R10                      // carries unless it is the same
+	ADCQ    $0, DX
+	MOVL    AX, R10
+	INCL    R9
+	MOVL    AX, (DI)(DX*4)
+	MOVL    R9, (R8)(DX*4)
+	ADDQ    $4, SI
+	CMPQ    SI, CX
+	JNE     position
+	MOVQ    DX, ret+72(FP)
+	RET
+
 #define MATCH32(offset, result) \
 	VPAND     offset(SI), Y1, Y0; \
 	VPCMPEQB  Y2, Y0, Y0;         \

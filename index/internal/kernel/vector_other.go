@@ -16,6 +16,8 @@ func withinVector(_, _ *uint8, _ int, _, _, _ float32) uint64         { panic(no
 func keepNearVector(_ []uint32, _ *uint16, _, _ uint32, _ uint16) int { panic(noVectors) }
 func matchingVector(_ *uint8, _, _ uint8) (_, _ uint64)               { panic(noVectors) }
 func gatherVector(_, _ *uint32, _, _ uint64, _ *uint16) int           { panic(noVectors) }
+func selectVector(*uint32, []uint64, *uint64, uint32, uint64) int     { panic(noVectors) }
+func tallyVector([]uint32, *uint32, []uint32, *DocStarts, uint32) int { panic(noVectors) }
 func andVector(_, _, _ []uint64)                                      { panic(noVectors) }
 func orVector(_, _, _ []uint64)                                       { panic(noVectors) }
 func countBothVector(_, _ []uint64) int                               { panic(noVectors) }
