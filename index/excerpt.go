@@ -35,8 +35,7 @@ func (e *excerpt) read(l *locator, source io.ReaderAt, s stretch) error {
 	if n, err := source.ReadAt(e.bytes, int64(e.mark.offset)); n < len(e.bytes) {
 		return fmt.Errorf("reading the document's text: %w", err)
 	}
-	// Split is quickest with room to spare.
-	e.spans = text.Split(e.bytes, 0, resize(e.spans, int(s.end-e.first)+40))
+	e.spans = text.Split(e.bytes, 0, resize(e.spans, int(s.end-e.first)+text.SplitSlack))
 	if len(e.spans) < int(s.end-e.first) {
 		return errOtherText
 	}

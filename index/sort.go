@@ -29,20 +29,26 @@ func (v *inverter) allocate() {
 	v.positions = resize(v.positions, int(total))
 }
 
+// place takes two passes, since the processor overlaps their cache misses better than those of one.
 func (v *inverter) place(positions, numbers []uint32) {
 	ends, out := v.ends, v.positions
 	for i, number := range numbers {
-		out[ends[number]] = positions[i]
+		numbers[i] = ends[number]
 		ends[number]++
+	}
+	for i, at := range numbers {
+		out[at] = positions[i]
 	}
 }
 
-// placeInOrder is place for the positions 0, 1, 2 and so on.
+// placeInOrder is place for the positions 0, 1, 2 and so on, and leaves numbers alone.
 func (v *inverter) placeInOrder(numbers []uint32) {
-	ends, out := v.ends, v.positions
-	for position, number := range numbers {
-		out[ends[number]] = uint32(position)
-		ends[number]++
+	var positions, some [1024]uint32
+	for start := 0; start < len(numbers); start += len(some) {
+		for i := range positions {
+			positions[i] = uint32(start + i)
+		}
+		v.place(positions[:], some[:copy(some[:], numbers[start:])])
 	}
 }
 

@@ -11,7 +11,9 @@ import (
 const (
 	// lull is how long commits must pause before merges that can wait start.
 	lull = 300 * time.Millisecond
-	// crowd is how many mergeable segments slow queries too much to wait for a lull.
+	// patience is how long they wait for one.
+	patience = time.Minute
+	// crowd is how many small segments slow queries too much to wait.
 	crowd = 8
 	// smallSegment is a size, in positions, that costs nothing to rewrite.
 	smallSegment     = 1 << 14
@@ -23,6 +25,7 @@ const (
 func (x *Index) keepTidy(ctx context.Context) {
 	timer := time.NewTimer(lull)
 	defer timer.Stop()
+	var busySince time.Time
 	for {
 		quiet := false
 		select {
@@ -32,7 +35,14 @@ func (x *Index) keepTidy(ctx context.Context) {
 		case <-timer.C:
 			quiet = !x.batchOpen.Load()
 		}
-		due, err := x.tidy(ctx, quiet)
+		if busySince.IsZero() {
+			busySince = time.Now()
+		}
+		thorough := quiet || time.Since(busySince) > patience
+		due, err := x.tidy(ctx, thorough)
+		if thorough {
+			busySince = time.Time{}
+		}
 		switch {
 		case err != nil && ctx.Err() == nil:
 			x.logger.Warn("merging index segments failed", "reason", err)
@@ -52,20 +62,20 @@ func (x *Index) Settle(ctx context.Context) error {
 }
 
 // tidy merges until nothing is worth merging, and says when that will change
-// of itself, if ever.
-func (x *Index) tidy(ctx context.Context, quiet bool) (due time.Time, err error) {
+// of itself, if ever. Unless thorough, it does only what cannot wait.
+func (x *Index) tidy(ctx context.Context, thorough bool) (due time.Time, err error) {
 	x.merging.Lock()
 	defer x.merging.Unlock()
 	large := false
 	for err == nil {
 		s := x.Snapshot()
 		var chosen []part
-		chosen, due = x.limits.chooseMerge(s.parts, quiet, time.Now())
+		chosen, due = x.limits.chooseMerge(s.parts, thorough, time.Now())
 		positions := 0
 		for _, p := range chosen {
 			positions += p.livePositions()
 		}
-		if positions >= x.limits.builderPositions && quiet {
+		if positions >= x.limits.builderPositions && thorough {
 			// The buffers of the work before would add to this merge's, and an
 			// idle process would hold the last merge's for minutes.
 			debug.FreeOSMemory()
@@ -99,21 +109,25 @@ func (p *part) purgeTime() time.Time {
 }
 
 // chooseMerge picks parts to rewrite as one, or else says when a purge is due.
-func (l *limits) chooseMerge(parts []part, quiet bool, now time.Time) (chosen []part, due time.Time) {
+func (l *limits) chooseMerge(parts []part, thorough bool, now time.Time) (chosen []part, due time.Time) {
 	parts = slices.SortedFunc(slices.Values(parts), func(a, b part) int { return cmp.Compare(a.livePositions(), b.livePositions()) })
+	most := l.builderPositions // An import's drafts are merged once, when it ends.
+	if thorough {
+		most = l.mergedPositions
+	}
 	for start := range parts {
-		if run := l.balancedRun(parts[start:]); len(run) >= crowd || quiet && len(run) > 1 {
+		if run := l.balancedRun(parts[start:], most); len(run) >= crowd || thorough && len(run) > 1 {
 			return run, time.Time{}
 		}
 	}
 	for i, p := range parts {
-		if quiet && p.isDraft() && p.livePositions() > smallSegment {
+		if thorough && p.isDraft() && p.livePositions() > smallSegment {
 			return parts[i : i+1], time.Time{}
 		}
 		if p.live == nil {
 			continue
 		}
-		if at := p.purgeTime(); !at.After(now) && (quiet || now.Sub(at) > 10*lull) {
+		if at := p.purgeTime(); !at.After(now) && (thorough || now.Sub(at) > 10*lull) {
 			return parts[i : i+1], time.Time{}
 		} else if due.IsZero() || at.Before(due) {
 			due = at
@@ -125,11 +139,11 @@ func (l *limits) chooseMerge(parts []part, quiet bool, now time.Time) (chosen []
 // balancedRun returns the most leading parts, sorted by size, that fit in one
 // segment and whose largest does not dwarf the others. Each rewrite of a
 // document then grows its segment by a third, so there are few of them.
-func (l *limits) balancedRun(parts []part) []part {
+func (l *limits) balancedRun(parts []part, mostPositions int) []part {
 	var positions, length int
 	var bytes int64
 	for i, p := range parts {
-		if bytes += p.byteCount(); bytes > l.mergedBytes || positions+p.livePositions() > l.mergedPositions {
+		if bytes += p.byteCount(); bytes > l.mergedBytes || positions+p.livePositions() > mostPositions {
 			break
 		}
 		if p.livePositions() <= max(3*positions, smallSegment) {

@@ -54,7 +54,7 @@ func TestOverlongWordsStayDistinct(t *testing.T) {
 func checkSplit(t *testing.T, raw []byte, room int) {
 	var want, got []Span
 	for start, end := Next(raw, 0); start < end; start, end = Next(raw, end) {
-		want = append(want, Span{uint32(start), uint32(end)})
+		want = append(want, Span{Start: uint32(start), End: uint32(end)})
 	}
 	buf := make([]Span, room)
 	for spans := Split(raw, 0, buf); len(spans) > 0; spans = Split(raw, int(spans[len(spans)-1].End), buf) {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -182,7 +184,7 @@ func ingest(ctx context.Context, folder, dir string) (took time.Duration, files 
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
 
-	batch := x.Begin()
+	batch, buffers := x.Begin(), sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	err = inParallel(ctx, func(send func(string) error) error {
 		return fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() {
@@ -191,7 +193,9 @@ func ingest(ctx context.Context, folder, dir string) (took time.Duration, files 
 			return send(name)
 		})
 	}, func(name string) error {
-		text, err := os.ReadFile(filepath.Join(folder, name))
+		buffer := buffers.Get().(*bytes.Buffer)
+		defer buffers.Put(buffer)
+		text, err := readInto(buffer, filepath.Join(folder, name))
 		if err != nil || !utf8.Valid(text) {
 			return err
 		}
@@ -211,6 +215,17 @@ func ingest(ctx context.Context, folder, dir string) (took time.Duration, files 
 	snapshot := x.Snapshot()
 	defer snapshot.Release()
 	return took, snapshot.Len(), nil
+}
+
+func readInto(buffer *bytes.Buffer, path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	buffer.Reset()
+	_, err = buffer.ReadFrom(file)
+	return buffer.Bytes(), err
 }
 
 func (r *run) measureServing(ctx context.Context, p *peer, queries []string, f *indexingFigures) error {

@@ -86,11 +86,32 @@ func decode(text string) (k Key, ok bool) {
 
 // LooksLikeFile reports whether data is a key file's contents, for any cluster.
 func LooksLikeFile(data []byte) bool {
-	if len(data) > maxFileSize || !bytes.Contains(bytes.ToLower(bytes.ReplaceAll(data, []byte{0}, nil)), []byte(prefix)) {
+	if len(data) > maxFileSize || !hasPrefixAnywhere(data) {
 		return false
 	}
 	_, err := Parse(string(data))
 	return err == nil
+}
+
+// hasPrefixAnywhere ignores case and NULs. Every small file that is indexed
+// comes through here, so it looks only around the prefix's rarest letter.
+func hasPrefixAnywhere(data []byte) bool {
+	if bytes.IndexByte(data, 0) >= 0 {
+		data = bytes.ReplaceAll(data, []byte{0}, nil)
+	}
+	offset := strings.IndexByte(prefix, 'k')
+	for _, k := range []byte("kK") {
+		for from := 0; from+len(prefix) <= len(data); from++ {
+			skipped := bytes.IndexByte(data[from+offset:], k)
+			if from += skipped; skipped < 0 {
+				break
+			}
+			if bytes.EqualFold(data[from:min(from+len(prefix), len(data))], []byte(prefix)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Gossip returns the AES-256 key for gossip packets.

@@ -8,6 +8,10 @@ import (
 	"peersearch/internal/atomicfile"
 )
 
+// syncStep is after how many bytes the disk is set to work, so that it keeps up
+// with an import rather than holding up the commit.
+const syncStep = 16 << 20
+
 // isLarge reports whether a text or record of that size gets a pack of its
 // own. It is then written in runs, and never copied by a compaction.
 func (s *Store) isLarge(size int64) bool { return size > s.options.packSize/4 }
@@ -124,6 +128,9 @@ func (s *Store) appendRecord(h head, body []byte) (place, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at := place{p.number, p.list(p.size, h)}
+	if p.size/syncStep != (p.size+int64(len(*buffer)))/syncStep {
+		go s.Sync() //nolint:errcheck // it reports what the disk failed to take as damage
+	}
 	p.size += int64(len(*buffer))
 	return at, nil
 }

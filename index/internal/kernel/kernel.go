@@ -1,4 +1,4 @@
-// Package kernel holds the inner loops of a search. Where it pays, the plain Go
+// Package kernel holds the inner loops of indexing and searching. Where it pays, the plain Go
 // form has an AVX2 twin that is chosen at run time and tested against it.
 package kernel
 

@@ -19,13 +19,20 @@ func Pack(dst []byte, values []uint32, width int) []byte {
 	out := dst[start : start+size+8]
 	var pending uint64
 	at, filled := 0, 0
-	for _, value := range values {
-		pending |= uint64(value) << (filled & 63)
+	put := func(value uint64, width int) {
+		pending |= value << (filled & 63)
 		filled += width
 		binary.LittleEndian.PutUint64(out[at:], pending)
 		at += filled >> 3
 		pending >>= filled & 56
 		filled &= 7
+	}
+	const widestPair = 28 // that fits beside seven pending bits
+	for ; width <= widestPair && len(values) >= 2; values = values[2:] {
+		put(uint64(values[0])|uint64(values[1])<<(width&63), 2*width)
+	}
+	for _, value := range values {
+		put(uint64(value), width)
 	}
 	return dst[:start+size]
 }

@@ -45,3 +45,9 @@ func selectVector(out *uint32, set []uint64, among *uint64, first uint32, chosen
 
 //go:noescape
 func tallyVector(docs []uint32, ends *uint32, positions []uint32, docAt *DocStarts, seen uint32) int
+
+//go:noescape
+func edgesVector(text []byte, from int, edges []uint32) (found, next int)
+
+//go:noescape
+func glanceVector(recent *Recent, text *byte, spans []Span, numbers *uint32) uint64

@@ -18,6 +18,8 @@ func matchingVector(_ *uint8, _, _ uint8) (_, _ uint64)               { panic(no
 func gatherVector(_, _ *uint32, _, _ uint64, _ *uint16) int           { panic(noVectors) }
 func selectVector(*uint32, []uint64, *uint64, uint32, uint64) int     { panic(noVectors) }
 func tallyVector([]uint32, *uint32, []uint32, *DocStarts, uint32) int { panic(noVectors) }
+func edgesVector([]byte, int, []uint32) (_, _ int)                    { panic(noVectors) }
+func glanceVector(*Recent, *byte, []Span, *uint32) uint64             { panic(noVectors) }
 func andVector(_, _, _ []uint64)                                      { panic(noVectors) }
 func orVector(_, _, _ []uint64)                                       { panic(noVectors) }
 func countBothVector(_, _ []uint64) int                               { panic(noVectors) }
