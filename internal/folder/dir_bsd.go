@@ -4,6 +4,7 @@ package folder
 
 import (
 	"fmt"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,8 +17,9 @@ func systemWatchLimits() watchLimits {
 	return watchLimits{descriptors: int64(min(limit.Cur/4, 8192))}
 }
 
-func (dir) openInOneCall(string) (dir, bool) { return dir{}, false }
-func (dir) describeMount(*site) bool         { return false }
+func openFileInOneCall(_, _ string) (*os.File, bool) { return nil, false }
+func (dir) openInOneCall(string) (dir, bool)         { return dir{}, false }
+func (dir) describeMount(*site) bool                 { return false }
 
 func (d dir) fileSystem(device uint64) (fileSystem, error) {
 	var st unix.Statfs_t

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,15 @@ func systemWatchLimits() watchLimits { return watchLimits{} }
 func (d dir) openInOneCall(relative string) (dir, bool) {
 	fd, err := unix.Openat2(d.fd, relative, &unix.OpenHow{Flags: dirFlags, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH})
 	return dir{fd}, err == nil
+}
+
+// openFileInOneCall fails on a link anywhere in the path, root included.
+func openFileInOneCall(root, relative string) (*os.File, bool) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, root+"/"+relative, &unix.OpenHow{Flags: fileFlags, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return nil, false
+	}
+	return os.NewFile(uintptr(fd), relative), true
 }
 
 // describeMount asks the kernel, which also knows of bind mounts within one device.

@@ -14,6 +14,8 @@ import (
 const (
 	hasChangeTime = true
 	dirFlags      = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
+	// With fileFlags an open cannot be made to wait, even by a FIFO swapped in since the listing.
+	fileFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
 )
 
 // dir is an open directory. None is kept between looks, as it would block unmounting.
@@ -83,9 +85,8 @@ func (d dir) stat(name string) (info, error) {
 	return i, nil
 }
 
-// open cannot be made to wait, even by a FIFO swapped in since the caller's stat.
 func (d dir) open(name string) (*os.File, error) {
-	fd, err := d.openAt(name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC)
+	fd, err := d.openAt(name, fileFlags)
 	if err != nil {
 		return nil, err
 	}

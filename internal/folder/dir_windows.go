@@ -32,7 +32,9 @@ func openDir(root, relative string) (dir, error) {
 	return dir{below}, err
 }
 
-func (d dir) close()                             { _ = d.root.Close() }
+func (d dir) close()                                 { _ = d.root.Close() }
+func openFileInOneCall(_, _ string) (*os.File, bool) { return nil, false }
+
 func (d dir) open(name string) (*os.File, error) { return d.root.Open(name) }
 
 func (d dir) names() ([]string, error) {

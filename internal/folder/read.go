@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -52,18 +53,7 @@ func (f *Folder) read(relative string, data []byte) ([]byte, error) {
 	if relative != path.Clean(relative) || strings.HasPrefix(relative+"/", "../") || path.IsAbs(relative) {
 		return nil, fs.ErrInvalid
 	}
-	parent, name := split(relative)
-	d, err := openDir(f.root, parent)
-	if err != nil {
-		return nil, err
-	}
-	defer d.close()
-	if i, err := d.stat(name); err != nil {
-		return nil, err
-	} else if i.kind != fileKind {
-		return nil, ErrGone
-	}
-	file, err := d.open(name)
+	file, err := openFile(f.root, relative)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +72,25 @@ func (f *Folder) read(relative string, data []byte) ([]byte, error) {
 		err = nil // it has shrunk
 	}
 	return data[:n], err
+}
+
+// openFile opens what was listed as a regular file, through no link but those in root itself.
+func openFile(root, relative string) (*os.File, error) {
+	if file, ok := openFileInOneCall(root, relative); ok {
+		return file, nil
+	}
+	parent, name := split(relative)
+	d, err := openDir(root, parent)
+	if err != nil {
+		return nil, err
+	}
+	defer d.close()
+	if i, err := d.stat(name); err != nil {
+		return nil, err
+	} else if i.kind != fileKind {
+		return nil, ErrGone
+	}
+	return d.open(name)
 }
 
 // exceeded returns the size limit if size is over it, else 0.
