@@ -105,21 +105,19 @@ func (e *recordEncoder) encodePositions(positions []uint32, code uint16) {
 			neighbours[i] = neighbourByte(forward[position-1], forward[position+words])
 		}
 	}
-	laterBlocks := (len(positions) - 1) / blockSize
-	if laterBlocks > 0 {
-		reserve[uint32](e, laterBlocks, 4)
-	}
-	start := len(e.data)
-	for block := range laterBlocks + 1 {
+	blocks := blocksFor(len(positions))
+	entries := len(reserve[uint32](e, 2*blocks-1, 4))
+	table, start := len(e.data)-4*entries, len(e.data)
+	for block := range blocks {
+		binary.NativeEndian.PutUint32(e.data[table+4*block:], positions[block*blockSize])
 		if block > 0 {
-			binary.NativeEndian.PutUint32(e.data[start-4*(laterBlocks-block+1):], uint32(len(e.data)-start))
+			binary.NativeEndian.PutUint32(e.data[table+4*(blocks+block-1):], uint32(len(e.data)-start))
 		}
 		e.data = appendBlock(e.data, positions[block*blockSize:min((block+1)*blockSize, len(positions))])
 	}
 }
 
 func appendBlock(data []byte, positions []uint32) []byte {
-	data = binary.LittleEndian.AppendUint32(data, positions[0])
 	if len(positions) == 1 {
 		return data
 	}

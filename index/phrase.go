@@ -100,13 +100,10 @@ func (m *matcher) matchPhrase(n *query.Node, out *postings) {
 // all those from from up to end, and perhaps some beside them.
 func (p *phrase) find(from, end uint32, yield func(starts []uint32) bool) {
 	list, tried := p.segment.positionsOf(p.anchor), uint32(0)
-	first, last := list.seek(from), list.blockCount()-1
-	if reach := uint64(end) + uint64(p.anchorOffset+p.slop); reach < math.MaxUint32 {
-		last = min(last, list.seek(uint32(reach)))
-	}
-	for block := first; block <= last; {
+	reach := uint32(min(uint64(end)+uint64(p.anchorOffset+p.slop), math.MaxUint32))
+	for block := list.seek(from); list.startsBefore(block, reach); {
 		var anchors, starts []uint32
-		if anchors, block = p.likelyAnchors(&list, block, last); p.slop == 0 {
+		if anchors, block = p.likelyAnchors(&list, block, reach); p.slop == 0 {
 			starts = p.exactStarts(anchors)
 		} else {
 			starts, tried = p.looseStarts(anchors, tried)
@@ -117,10 +114,10 @@ func (p *phrase) find(from, end uint32, yield func(starts []uint32) bool) {
 	}
 }
 
-// likelyAnchors decodes a block or more, up to last, and returns the next one.
+// likelyAnchors decodes a block, or more that start before reach, and returns the next.
 // It leaves out anchors whose neighbours cannot be the phrase's, which spares
 // each a cache miss in the forward array.
-func (p *phrase) likelyAnchors(list *positionList, block, last int) ([]uint32, int) {
+func (p *phrase) likelyAnchors(list *positionList, block int, reach uint32) ([]uint32, int) {
 	var mask, want uint8
 	if p.anchorOffset > 0 {
 		mask, want = neighbourByte(math.MaxUint16, 0), neighbourByte(p.words[p.anchorOffset-1].code, 0)
@@ -132,7 +129,7 @@ func (p *phrase) likelyAnchors(list *positionList, block, last int) ([]uint32, i
 		return list.decode(block, &p.block), block + 1
 	}
 	n := 0
-	for ; block <= last && n <= 2*blockSize; block++ {
+	for ; list.startsBefore(block, reach) && n <= 2*blockSize; block++ {
 		neighbours := list.neighbours[block*blockSize : min((block+1)*blockSize, list.count)]
 		if low, high := kernel.Matching(neighbours, mask, want); low|high != 0 {
 			n += kernel.Gather(p.likely[n:], list.decode(block, &p.block), low, high, p.segment.forward)

@@ -2,7 +2,7 @@ package index
 
 import (
 	"encoding/binary"
-	"sort"
+	"slices"
 
 	"peersearch/index/internal/kernel"
 )
@@ -11,14 +11,15 @@ import (
 //
 //	count       uvarint
 //	neighbours  if the list hasNeighbours, a neighbourByte for each position
+//	firsts      uint32 for each block: its first position
 //	offsets     uint32 for each block but the first: its distance from the first
-//	blocks      uint32 first position; then, if there are more, a uint8 width and
-//	            each one's distance from the last, bit-packed at that width
+//	blocks      for each that has more positions, a uint8 width and each one's
+//	            distance from the last, bit-packed at that width
 type positionList struct {
-	count      int
-	neighbours []uint8
-	offsets    []uint32
-	blocks     []byte // runs on to the end of the records, so that wide loads are safe
+	count           int
+	neighbours      []uint8
+	firsts, offsets []uint32
+	blocks          []byte // runs on to the end of the records, so that wide loads are safe
 }
 
 const blockSize = 128
@@ -38,9 +39,9 @@ func (s *segment) positionsOf(t term) positionList {
 	if s.hasNeighbours(t.code, l.count) {
 		l.neighbours = next[uint8](&c, l.count, 1)
 	}
-	if l.count > blockSize {
-		l.offsets = next[uint32](&c, (l.count-1)/blockSize, 4)
-	}
+	blocks := blocksFor(l.count)
+	table := next[uint32](&c, 2*blocks-1, 4)
+	l.firsts, l.offsets = table[:blocks], table[blocks:]
 	l.blocks = c.data[c.at:]
 	return l
 }
@@ -54,24 +55,21 @@ func (s *segment) prefetchPositions(t term) {
 	kernel.Prefetch(c.data[c.at:], min(1+int(t.docs)/16, 6))
 }
 
-func (l *positionList) blockCount() int { return (l.count + blockSize - 1) / blockSize }
-
-func (l *positionList) bytesOf(block int) []byte {
-	if block == 0 {
-		return l.blocks
-	}
-	return l.blocks[l.offsets[block-1]:]
-}
-
-func (l *positionList) first(block int) uint32 { return binary.LittleEndian.Uint32(l.bytesOf(block)) }
+func blocksFor(positions int) int { return (positions + blockSize - 1) / blockSize }
 
 func (l *positionList) decode(block int, out *positionBlock) []uint32 {
-	data, count := l.bytesOf(block), min(blockSize, l.count-block*blockSize)
-	out[0] = binary.LittleEndian.Uint32(data)
-	if count > 1 {
-		kernel.Unpack(out[1:], count-1, data[5:], int(data[4]), out[0])
+	data, count := l.blocks, min(blockSize, l.count-block*blockSize)
+	if block > 0 {
+		data = data[l.offsets[block-1]:]
+	}
+	if out[0] = l.firsts[block]; count > 1 {
+		kernel.Unpack(out[1:], count-1, data[1:], int(data[0]), out[0])
 	}
 	return out[:count]
+}
+
+func (l *positionList) startsBefore(block int, position uint32) bool {
+	return block < len(l.firsts) && l.firsts[block] < position
 }
 
 // seek returns the first block that can hold positions from the given one on.
@@ -79,11 +77,12 @@ func (l *positionList) seek(position uint32) int {
 	if position == 0 {
 		return 0
 	}
-	return sort.Search(len(l.offsets), func(i int) bool { return l.first(i+1) > position })
+	block, starts := slices.BinarySearch(l.firsts, position)
+	return max(block-kernel.OneIf(!starts), 0)
 }
 
 func (l *positionList) appendTo(positions []uint32, buf *positionBlock) []uint32 {
-	for block := range l.blockCount() {
+	for block := range l.firsts {
 		positions = append(positions, l.decode(block, buf)...)
 	}
 	return positions

@@ -50,7 +50,7 @@ func (s shape) isDraft() bool { return s.frequent == 0 }
 func (s shape) isShared(code uint16) bool { return uint32(code) >= s.firstShared }
 
 const (
-	segmentVersion = 3
+	segmentVersion = 4
 	segmentMagic   = 0x7367_6573_7265_6570 // "peersegs" on little-endian machines
 	columnCount    = 16
 )

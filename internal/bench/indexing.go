@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	// settleSpan is how long a peer is left alone before its memory is read.
+	// settleSpan is how long a peer rests before its memory is read.
 	settleSpan      = 5 * time.Second
 	memoryAllowance = 50 * megabyte
 )
@@ -34,9 +34,9 @@ type indexingFigures struct {
 	corpus string
 	size   float64 // of the files, in bytes
 
-	library, tantivy, serve time.Duration
-	peak, resident, disk    float64
-	command, restart        time.Duration
+	library, tantivy, serve, merging time.Duration
+	peak, resident, disk             float64
+	command, restart                 time.Duration
 }
 
 func (r *run) indexing(ctx context.Context) error {
@@ -53,7 +53,7 @@ func (r *run) source(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	large, err := r.measureIndexing(ctx, source, 1)
+	large, err := r.measureIndexing(ctx, source, 2)
 	if err != nil {
 		return err
 	}
@@ -81,6 +81,7 @@ func (f *indexingFigures) scorecard() scorecard {
 		card.atLeast(library, rate(f.library), "Tantivy "+rate(f.tantivy), over(f.tantivy, f.library), 2)
 		card.atLeast(serve, rate(f.serve), "Tantivy "+rate(f.tantivy), over(f.tantivy, f.serve), 2)
 	}
+	card.note("Merging afterwards, on one core", duration(f.merging), "")
 	allowed := f.size + memoryAllowance
 	card.atMost("Resident memory, settled", megabytes(f.resident), "text + 50 MB = "+megabytes(allowed), f.resident/allowed, 1)
 	card.atMost("Peak memory while indexing", megabytes(f.peak), "text + 50 MB = "+megabytes(allowed), f.peak/allowed, 2)
@@ -97,12 +98,12 @@ func (r *run) measureIndexing(ctx context.Context, name string, tries int) (*ind
 		return nil, err
 	}
 	f := &indexingFigures{corpus: c.name}
-	if f.size, err = readThrough(c.files); err != nil {
+	if _, f.size, err = listFiles(c.files); err != nil {
 		return nil, err
 	}
 	r.logf("indexing %s", c.name)
 	var files int
-	f.library, err = r.bestOf(tries, func(dir string) (took time.Duration, err error) {
+	f.library, err = r.bestOf(tries, c.files, func(dir string) (took time.Duration, err error) {
 		took, files, err = ingest(ctx, c.files, dir)
 		return took, err
 	})
@@ -114,6 +115,9 @@ func (r *run) measureIndexing(ctx context.Context, name string, tries int) (*ind
 		if f.tantivy, err = r.tantivyIngest(ctx, c.files, files, tries); err != nil {
 			return nil, err
 		}
+	}
+	if _, err := readThrough(c.files); err != nil {
+		return nil, err
 	}
 	return f, r.withPeers(func(cluster *testcluster.Cluster) error {
 		p, err := startPeer(ctx, cluster, "solo", "--dir", c.files)
@@ -135,10 +139,13 @@ func readThrough(dir string) (float64, error) {
 	return size, err
 }
 
-func (r *run) bestOf(tries int, build func(dir string) (time.Duration, error)) (time.Duration, error) {
+func (r *run) bestOf(tries int, folder string, build func(dir string) (time.Duration, error)) (time.Duration, error) {
 	best := time.Duration(math.MaxInt64)
 	dir := filepath.Join(r.scratch, "ingest")
 	for range tries {
+		if _, err := readThrough(folder); err != nil {
+			return 0, err
+		}
 		took, err := build(dir)
 		if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
 			return 0, err
@@ -153,7 +160,7 @@ func (r *run) tantivyIngest(ctx context.Context, folder string, wantFiles, tries
 	if err != nil {
 		return 0, err
 	}
-	return r.bestOf(tries, func(dir string) (time.Duration, error) {
+	return r.bestOf(tries, folder, func(dir string) (time.Duration, error) {
 		out, err := tantivy.run(ctx, "ingest", folder, dir, strconv.Itoa(runtime.GOMAXPROCS(0)))
 		if err != nil {
 			return 0, err
@@ -229,13 +236,14 @@ func readInto(buffer *bytes.Buffer, path string) ([]byte, error) {
 }
 
 func (r *run) measureServing(ctx context.Context, p *peer, queries []string, f *indexingFigures) error {
-	f.serve = p.startUp
-	// The queries bring in the mapped pages that a peer in use holds.
-	_, totals, err := askEach(ctx, p, queries)
+	busy, err := r.awaitRest(ctx, p)
 	if err != nil {
 		return err
 	}
-	if err := pause(ctx, scaled(r, settleSpan)); err != nil {
+	f.serve, f.merging = p.startUp, busy
+	// The queries bring in the mapped pages that a peer in use holds.
+	_, totals, err := askEach(ctx, p, queries)
+	if err != nil {
 		return err
 	}
 	used, err := usageOf(p.PID())
@@ -271,7 +279,7 @@ func (r *run) measureServing(ctx context.Context, p *peer, queries []string, f *
 	f.restart = time.Since(start)
 
 	// A restart checks every page of the index, so only now is all of it surely resident.
-	if err := pause(ctx, scaled(r, settleSpan)); err != nil {
+	if _, err := r.awaitRest(ctx, p); err != nil {
 		return err
 	}
 	if _, _, err := askEach(ctx, p, queries); err != nil {
@@ -280,6 +288,30 @@ func (r *run) measureServing(ctx context.Context, p *peer, queries []string, f *
 	used, err = usageOf(p.PID())
 	f.resident = max(f.resident, used.resident)
 	return err
+}
+
+// awaitRest waits until a peer has been nearly idle for settleSpan, and says how long it was busy.
+func (r *run) awaitRest(ctx context.Context, p *peer) (busy time.Duration, err error) {
+	const interval = 200 * time.Millisecond
+	start := time.Now()
+	last, err := usageOf(p.PID())
+	if err != nil {
+		return 0, err
+	}
+	err = until(ctx, patience, interval, func() error {
+		now, err := usageOf(p.PID())
+		if err != nil {
+			return errors.Join(errExited, err)
+		}
+		if now.cpuSeconds-last.cpuSeconds > interval.Seconds()/5 {
+			busy = time.Since(start)
+		}
+		if last = now; time.Since(start) < busy+scaled(r, settleSpan) {
+			return errors.New("the peer is still at work")
+		}
+		return nil
+	})
+	return busy, err
 }
 
 // Exit codes of "peer search".

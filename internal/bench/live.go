@@ -52,7 +52,7 @@ func (r *run) live(ctx context.Context) error {
 			return err
 		}
 		// The owner's merges would take from the replica's cores, as they would not on another machine.
-		if err := pause(ctx, scaled(r, settleSpan)); err != nil {
+		if _, err := r.awaitRest(ctx, g.owner); err != nil {
 			return err
 		}
 		if g.replica, err = startPeer(ctx, cluster, "replica", "--group", "live", "--join", g.owner.Addr); err != nil {

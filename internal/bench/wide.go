@@ -96,6 +96,9 @@ func (r *run) wideColumn(ctx context.Context, cluster *testcluster.Cluster, inpu
 	if err != nil {
 		return nil, err
 	}
+	if _, err := r.awaitRest(ctx, p); err != nil {
+		return nil, err
+	}
 	indexed, err := usageOf(p.PID())
 	if err != nil {
 		return nil, err

@@ -80,8 +80,7 @@ func (r *run) generated(ctx context.Context, name, verb string, args ...string) 
 
 // corpus is a folder of real files, and the place for what is derived from them.
 type corpus struct {
-	name, files     string
-	queriesPerClass int
+	name, files string
 }
 
 // The corpora.
@@ -90,12 +89,13 @@ const (
 	source = "source"
 )
 
+const queriesPerClass = 200
+
 func (r *run) corpus(ctx context.Context, name string) (c corpus, err error) {
-	c = corpus{name: name, queriesPerClass: 200}
+	c = corpus{name: name}
 	sampleStep := 25
 	if name == source {
-		// Its queries take ten times as long.
-		c.queriesPerClass, sampleStep = 40, 100
+		sampleStep = 100
 	}
 	if c.files, err = r.generated(ctx, name+"/files", name); err != nil || !r.Small {
 		return c, err
@@ -121,7 +121,7 @@ func (r *run) queries(ctx context.Context, c corpus) ([]class, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	perClass := scaled(r, c.queriesPerClass)
+	perClass := scaled(r, queriesPerClass)
 	name := fmt.Sprintf("%s/queries-seed%d-%d.tsv", c.name, r.Seed, perClass)
 	path, err := r.generated(ctx, name, "queries", short, strconv.Itoa(r.Seed), strconv.Itoa(perClass))
 	if err != nil {
