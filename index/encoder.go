@@ -86,7 +86,7 @@ func (e *recordEncoder) encodeBounds(p *postings, docs, frequencies []uint32) {
 	}
 	var scores [championCount]float32
 	for i, doc := range docs {
-		at, earned := championCount-1, score(1, frequencies[i], e.scorer.norm(lengths[i]))
+		at, earned := championCount-1, kernel.Score(1, frequencies[i], e.scorer.norm(lengths[i]))
 		if earned <= scores[at] {
 			continue
 		}

@@ -31,12 +31,12 @@ func (r *ranker) drive(f *field, e *earner) {
 		}
 		var picks []blockPick
 		picks, block = r.promising(e, block, stride, needed)
-		n := 0
+		n, among := 0, r.narrow(f, e, picks, e.ceiling-needed)
 		for _, p := range picks {
 			if f.unscored == nil {
 				e.chooseFrequencies(r.counts[n:], p.block, p.chosen)
 			}
-			n += e.chooseDocs(r.docs[n:], p.block, p.chosen, f.unscored)
+			n += e.chooseDocs(r.docs[n:], p.block, p.chosen, among)
 		}
 		if f.unscored == nil {
 			r.scoreAlone(f, e, r.docs[:n], r.counts[:n])
@@ -87,6 +87,40 @@ func (r *ranker) promising(e *earner, block, stride int, needed float32) (picks 
 		n += kernel.OneIf(picks[n].chosen != 0)
 	}
 	return picks[:n], next
+}
+
+// narrow returns a set that has all those of a dense list's picks that are
+// unscored and could pass keepAccompanied. Where later lists are dense too, it
+// rules most out 64 at a time.
+func (r *ranker) narrow(f *field, e *earner, picks []blockPick, spare float32) bitmap {
+	if e.bits == nil || len(r.later) == 0 || len(picks) == 0 {
+		return f.unscored
+	}
+	first, end := int(e.firsts[picks[0].block]>>6), len(e.bits)
+	if after := picks[len(picks)-1].block + 1; after < e.blocks() {
+		end = int(e.firsts[after]>>6) + 1
+	}
+	if end-first > 4*postingBlock*len(picks) {
+		return f.unscored
+	}
+	r.company = resize(r.company, len(e.bits))
+	var inSome bitmap
+	for _, other := range r.later {
+		switch {
+		case other.bits == nil:
+			continue
+		case inSome == nil:
+			inSome = other.bits[first:end]
+		default:
+			kernel.Or(r.company[first:end], inSome, other.bits[first:end])
+			inSome = r.company[first:end]
+		}
+		if spare -= other.ceiling; spare < 0 {
+			kernel.And(r.company[first:end], inSome, f.unscored[first:end])
+			return r.company
+		}
+	}
+	return f.unscored
 }
 
 // keepAccompanied drops, in place, the documents that are missing from later

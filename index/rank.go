@@ -25,14 +25,15 @@ type ranker struct {
 	drivers   []uint64 // a ceiling's bits, then an earner's number
 	spellings arena[postings]
 
-	later  []*earner // those of the driver's field that are still to come, most promising first
-	picks  [maxStride / postingBlock]blockPick
-	room   [maxStride]int32
-	docs   [maxStride + kernel.SelectSlack]uint32
-	counts [maxStride]uint32
-	norms  [maxStride]float32
-	scores [maxStride]float32
-	sums   []float32 // by document
+	later   []*earner // those of the driver's field that are still to come, most promising first
+	picks   [maxStride / postingBlock]blockPick
+	room    [maxStride]int32
+	docs    [maxStride + kernel.SelectSlack]uint32
+	counts  [maxStride]uint32
+	norms   [maxStride]float32
+	scores  [maxStride]float32
+	company bitmap
+	sums    []float32 // by document
 }
 
 // A field is one part's matches.
@@ -74,8 +75,9 @@ func (r *ranker) start(f *Search, stats *Stats, k int) {
 	r.best.start(f.snapshot.parts, k)
 }
 
-// add takes a part's live matches, and scores them at once if they are few. A
-// query of one word or phrase needs no set of them: its one list will do.
+// add takes a part's matches, of which count are live, and scores them at once
+// if they are few. A query of one word or phrase needs no set of them: its one
+// list will do.
 func (r *ranker) add(m *matcher, matches docSet, count int) {
 	f := field{matcher: m, first: len(r.earners)}
 	r.gatherEarners(m)
@@ -110,7 +112,7 @@ func (r *ranker) raiseFloor(f *field, e *earner) {
 		if f.unscored != nil && !f.unscored.has(c.doc) || !f.part.isLive(c.doc) {
 			continue
 		}
-		least = min(least, score(e.weight, c.frequency, r.scorer.norm(c.length)))
+		least = min(least, kernel.Score(e.weight, c.frequency, r.scorer.norm(c.length)))
 		if wanted--; wanted == 0 {
 			r.best.floor = max(r.best.floor, least)
 			return

@@ -1,6 +1,10 @@
 package index
 
-import "slices"
+import (
+	"slices"
+
+	"peersearch/index/internal/kernel"
+)
 
 func (r *ranker) scoreAlone(f *field, e *earner, docs []uint32, counts []uint32) {
 	r.startScores(f, docs)
@@ -37,9 +41,7 @@ func (r *ranker) earn(e *earner, counts []uint32) {
 		}
 		return
 	}
-	for i, count := range counts {
-		scores[i] += score(weight, count, norms[i])
-	}
+	kernel.AddScores(scores, counts, norms, weight)
 }
 
 func (r *ranker) offer(f *field, docs []uint32) {

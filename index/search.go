@@ -140,8 +140,8 @@ func (f *Search) Top(stats Stats, k int) (Top, error) {
 		if oneWord {
 			count = m.part.holding(m.terms[0])
 		} else {
-			matches = m.matchLive()
-			count = matches.count()
+			matches = m.match(m.query.Root())
+			count = m.part.countLive(matches)
 		}
 		top.Total += count
 		if k > 0 && count > 0 {

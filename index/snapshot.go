@@ -55,7 +55,14 @@ func (p *part) holding(word term) int {
 	}
 	var list postings
 	p.read(word, &list)
-	return p.live.countOf(list.docSet)
+	return p.countLive(list.docSet)
+}
+
+func (p *part) countLive(s docSet) int {
+	if p.live == nil {
+		return s.count()
+	}
+	return p.live.countOf(s)
 }
 
 // An edit is the next snapshot's parts, while they may still change.

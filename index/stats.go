@@ -83,11 +83,6 @@ func (s *Stats) scorer() scorer {
 
 func (s scorer) norm(length uint32) float32 { return s.base + float32(s.perWord*float32(length)) }
 
-func score(weight float32, frequency uint32, norm float32) float32 {
-	f := float32(frequency)
-	return float32(weight*f) / (f + norm)
-}
-
 // cost is at most norm/frequency for the documents under a bound. A leaf's
 // score is weight / (1 + norm/frequency).
 func (s scorer) cost(frequency, ratio uint8) float32 {

@@ -198,3 +198,41 @@ func TestTallyCountsEachDocumentsPositions(t *testing.T) {
 		}
 	}
 }
+
+func TestRankEqualsLocateInTheList(t *testing.T) {
+	r := rand.New(rand.NewPCG(12, 0))
+	set := random(r, 4, ^uint64(0))
+	var before, members []uint32
+	for doc := range uint32(256) {
+		if doc%64 == 0 {
+			before = append(before, uint32(len(members)))
+		}
+		if set[doc/64]>>(doc%64)&1 != 0 {
+			members = append(members, doc)
+		}
+	}
+	for count := range 200 {
+		needles := slices.Sorted(slices.Values(random(r, count, uint32(255))))
+		got, plain, want := make([]uint32, count), make([]uint32, count), make([]uint32, count)
+		Rank(set, before, needles, got)
+		rankPlain(set, before, needles, plain)
+		if Locate(members, needles, want); !slices.Equal(got, want) || !slices.Equal(plain, want) {
+			t.Fatalf("got %v and %v, want %v", got, plain, want)
+		}
+	}
+}
+
+func TestAddScoresEqualsScoreToTheBit(t *testing.T) {
+	r := rand.New(rand.NewPCG(13, 0))
+	for count := range 100 {
+		frequencies, weight := random(r, count, uint32(1<<r.IntN(31)-1)), 30*r.Float32()
+		var sums, norms, want []float32
+		for i, frequency := range frequencies {
+			sums, norms = append(sums, r.Float32()), append(norms, 0.3+5*r.Float32())
+			want = append(want, sums[i]+Score(weight, frequency, norms[i]))
+		}
+		if AddScores(sums, frequencies, norms, weight); !slices.Equal(sums, want) {
+			t.Fatalf("got %v, want %v", sums, want)
+		}
+	}
+}

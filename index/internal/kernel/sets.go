@@ -41,6 +41,16 @@ func locatePlain(haystack, needles, places []uint32) {
 
 // Rank is Locate in a bitmap, given the count of set bits before each word.
 func Rank(set []uint64, before, needles, places []uint32) {
+	if !vectors || len(needles) < 4 {
+		rankPlain(set, before, needles, places)
+		return
+	}
+	last := needles[len(needles)-1] >> 6
+	_, _, _ = set[last], before[last], places[len(needles)-1]
+	rankVector(&set[0], &before[0], needles, &places[0])
+}
+
+func rankPlain(set []uint64, before, needles, places []uint32) {
 	for i, needle := range needles {
 		upTo := set[needle>>6] << (63 - needle&63)
 		places[i] = (before[needle>>6] + uint32(bits.OnesCount64(upTo))) & uint32(int64(upTo)>>63)

@@ -51,3 +51,9 @@ func edgesVector(text []byte, from int, edges []uint32) (found, next int)
 
 //go:noescape
 func glanceVector(recent *Recent, text *byte, spans []Span, numbers *uint32) uint64
+
+//go:noescape
+func rankVector(set *uint64, before *uint32, needles []uint32, places *uint32)
+
+//go:noescape
+func addScoresVector(sums []float32, frequencies *uint32, norms *float32, weight float32)

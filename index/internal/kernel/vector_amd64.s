@@ -140,6 +140,31 @@ compare:
 	VZEROUPPER
 	RET
 
+// func rankVector(set *uint64, before *uint32, needles []uint32, places *uint32)
+TEXT ·rankVector(SB), NOSPLIT, $0-48
+	MOVQ set+0(FP), R8
+	MOVQ before+8(FP), R9
+	MOVQ needles_base+16(FP), SI
+	MOVQ needles_len+24(FP), R10
+	MOVQ places+40(FP), DI
+	XORQ CX, CX
+
+needle:
+	MOVL    (SI)(CX*4), AX
+	MOVL    AX, BX
+	SHRL    $6, BX
+	NOTL    AX
+	SHLXQ   AX, (R8)(BX*8), AX
+	POPCNTQ AX, DX
+	ADDL    (R9)(BX*4), DX
+	SARQ    $63, AX
+	ANDL    AX, DX
+	MOVL    DX, (DI)(CX*4)
+	INCQ    CX
+	CMPQ    CX, R10
+	JLT     needle
+	RET
+
 #define EMIT(offset) \
 	TZCNTQ AX, R12;         \
 	BLSRQ  AX, AX;          \
@@ -311,6 +336,28 @@ position:
 	DECQ      CX
 	JNZ       position
 	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func addScoresVector(sums []float32, frequencies *uint32, norms *float32, weight float32)
+TEXT ·addScoresVector(SB), NOSPLIT, $0-44
+	MOVQ         sums_base+0(FP), DI
+	MOVQ         sums_len+8(FP), CX
+	MOVQ         frequencies+24(FP), SI
+	MOVQ         norms+32(FP), BX
+	VBROADCASTSS weight+40(FP), Y15
+	XORQ         AX, AX
+
+eight:
+	VCVTDQ2PS (SI)(AX*4), Y0
+	VADDPS    (BX)(AX*4), Y0, Y1
+	VMULPS    Y15, Y0, Y0
+	VDIVPS    Y1, Y0, Y0
+	VADDPS    (DI)(AX*4), Y0, Y0
+	VMOVUPS   Y0, (DI)(AX*4)
+	ADDQ      $8, AX
+	CMPQ      AX, CX
+	JLT       eight
 	VZEROUPPER
 	RET
 

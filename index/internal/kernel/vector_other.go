@@ -20,6 +20,8 @@ func selectVector(*uint32, []uint64, *uint64, uint32, uint64) int     { panic(no
 func tallyVector([]uint32, *uint32, []uint32, *DocStarts, uint32) int { panic(noVectors) }
 func edgesVector([]byte, int, []uint32) (_, _ int)                    { panic(noVectors) }
 func glanceVector(*Recent, *byte, []Span, *uint32) uint64             { panic(noVectors) }
+func rankVector(*uint64, *uint32, []uint32, *uint32)                  { panic(noVectors) }
+func addScoresVector([]float32, *uint32, *float32, float32)           { panic(noVectors) }
 func andVector(_, _, _ []uint64)                                      { panic(noVectors) }
 func orVector(_, _, _ []uint64)                                       { panic(noVectors) }
 func countBothVector(_, _ []uint64) int                               { panic(noVectors) }
