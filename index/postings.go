@@ -1,6 +1,7 @@
 package index
 
 import (
+	"math"
 	"math/bits"
 
 	"peersearch/index/internal/kernel"
@@ -149,6 +150,8 @@ func (p *postings) whole(block int) uint64 {
 // and says how many. It may leave out any that are not among some, unless that is nil.
 func (p *postings) chooseDocs(out []uint32, block int, chosen uint64, among bitmap) int {
 	switch {
+	case p.firsts == nil && chosen == math.MaxUint64:
+		return copy(out, p.docs[block*postingBlock:][:postingBlock])
 	case p.firsts == nil:
 		return choose(out, p.docs[block*postingBlock:], chosen)
 	case among == nil:
