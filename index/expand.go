@@ -62,32 +62,31 @@ func (m *matcher) unite(e *expansion) (pairs int64) {
 	if len(e.terms) == 0 {
 		return 0
 	}
+	if len(m.sums) < len(m.part.rows) {
+		m.sums = make([]uint32, len(m.part.rows))
+	}
 	var list postings
-	seen := m.emptyBitmap()
+	seen, sums := m.emptyBitmap(), m.sums
 	for i, t := range e.terms {
 		if ahead := i + 8; ahead < len(e.terms) {
 			kernel.Prefetch(m.part.records[e.terms[ahead].offset():], 1)
 		}
 		m.part.read(t, &list)
 		m.include(seen, list.docSet)
-	}
-	if m.part.live != nil {
-		kernel.And(seen, seen, m.part.live)
-	}
-	count, ranks, places := docSet{bits: seen}.count(), m.space.take(len(seen)), m.space.take(postingBlock)
-	seen.rank(ranks)
-	sums := make([]uint32, 1+count) // The first takes the deleted documents.
-	for _, t := range e.terms {
-		m.part.read(t, &list)
+		pairs += int64(m.part.holding(t))
 		list.each(&m.blockSpace, func(docs, frequencies []uint32) {
-			kernel.Rank(seen, ranks, docs, places)
-			for i, frequency := range frequencies {
-				sums[places[i]] += frequency
-				pairs += int64(kernel.OneIf(places[i] != 0))
+			for i, doc := range docs {
+				sums[doc] += frequencies[i]
 			}
 		})
 	}
-	e.postings = postings{docSet: docSet{docs: seen.appendTo(make([]uint32, 0, count))}, count: count, wide: sums[1:]}
+	docs := seen.appendTo(make([]uint32, 0, docSet{bits: seen}.count()))
+	wide, n := make([]uint32, len(docs)), 0
+	for _, doc := range docs {
+		docs[n], wide[n], sums[doc] = doc, sums[doc], 0
+		n += kernel.OneIf(m.part.isLive(doc))
+	}
+	e.postings = postings{docSet: docSet{docs: docs[:n]}, count: n, wide: wide[:n]}
 	return pairs
 }
 

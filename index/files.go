@@ -88,13 +88,12 @@ func (x *Index) save(ctx context.Context, w *writer, from source) (*segment, err
 		}
 		x.logger.Warn("keeping an index segment in memory only", "reason", err)
 	}
-	var buffer bytes.Buffer
-	if err := w.write(ctx, &buffer, from); err != nil {
+	// Few segments outgrow eight bytes a position, and pages that stay unused cost nothing.
+	buffer := bytes.NewBuffer(asBytes(make([]uint64, from.documents().positions()+128))[:0])
+	if err := w.write(ctx, buffer, from); err != nil {
 		return nil, err
 	}
-	aligned := asBytes(make([]uint64, buffer.Len()/8))
-	copy(aligned, buffer.Bytes())
-	return viewSegment(aligned)
+	return viewSegment(buffer.Bytes())
 }
 
 func (x *Index) saveToFile(ctx context.Context, w *writer, from source) (s *segment, err error) {

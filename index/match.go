@@ -41,6 +41,7 @@ type scratch struct {
 	startSpace   []uint32
 	stretchSpace []stretch
 	operands     []operand // a stack, shared by nested operators
+	sums         []uint32  // by document; all 0 between uses
 	blockSpace   blockSpace
 	phrase       phrase
 }

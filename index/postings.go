@@ -150,8 +150,6 @@ func (p *postings) whole(block int) uint64 {
 // and says how many. It may leave out any that are not among some, unless that is nil.
 func (p *postings) chooseDocs(out []uint32, block int, chosen uint64, among bitmap) int {
 	switch {
-	case p.firsts == nil && chosen == math.MaxUint64:
-		return copy(out, p.docs[block*postingBlock:][:postingBlock])
 	case p.firsts == nil:
 		return choose(out, p.docs[block*postingBlock:], chosen)
 	case among == nil:
@@ -168,6 +166,13 @@ func (p *postings) chooseFrequencies(out []uint32, block int, chosen uint64) int
 }
 
 func choose[T uint8 | uint32](out []uint32, values []T, chosen uint64) (n int) {
+	if chosen == math.MaxUint64 {
+		to := (*[postingBlock]uint32)(out)
+		for i, value := range (*[postingBlock]T)(values) {
+			to[i] = uint32(value)
+		}
+		return postingBlock
+	}
 	for ; chosen != 0; chosen &= chosen - 1 {
 		out[n] = uint32(values[bits.TrailingZeros64(chosen)])
 		n++
