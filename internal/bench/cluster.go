@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// The warm-up is sized for the JIT compilers of four JVMs.
-	warmUpQueries = 20_000
-	warmUpSpan    = 90 * time.Second
+	// The JIT compilers of four JVMs need minutes, so a warm-up lasts until it has stopped helping.
+	warmUpRound      = 20 * time.Second
+	flatWarmUpRounds = 3
+	mostWarmUpRounds = 30
 	loadSpan      = 10 * time.Second
 	frozenSpan    = 3 * time.Second
 )
@@ -167,8 +168,7 @@ func (r *run) measureOpenSearch(ctx context.Context, c corpus, queries []string,
 }
 
 func (r *run) measureCluster(ctx context.Context, servers []server, pids []int, queries []string, f *clusterFigures) (err error) {
-	r.logf("warming up")
-	if _, err := load(ctx, servers, queries, scaled(r, warmUpQueries), scaled(r, warmUpSpan)); err != nil {
+	if err := r.warmUp(ctx, servers, queries); err != nil {
 		return err
 	}
 	r.logf("measuring")
@@ -184,6 +184,21 @@ func (r *run) measureCluster(ctx context.Context, servers []server, pids []int, 
 			return err
 		}
 		f.resident = max(f.resident, used.resident)
+	}
+	return nil
+}
+
+func (r *run) warmUp(ctx context.Context, servers []server, queries []string) error {
+	var best float64
+	for round, flat := 0, 0; round < mostWarmUpRounds && flat < flatWarmUpRounds; round++ {
+		perSecond, err := load(ctx, servers, queries, mostQueries, scaled(r, warmUpRound))
+		if err != nil {
+			return err
+		}
+		r.logf("warming up: %.0f queries a second", perSecond)
+		if flat++; perSecond > 1.05*best {
+			best, flat = perSecond, 0
+		}
 	}
 	return nil
 }

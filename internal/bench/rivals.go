@@ -59,7 +59,7 @@ func (r *run) conda(ctx context.Context) (string, error) {
 	}
 	r.logf("installing Java and OpenSearch")
 	_, err := output(exec.CommandContext(ctx, "micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-		"--channel", "conda-forge", "opensearch=3.5.0", "openjdk>=21"))
+		"--override-channels", "--channel", "conda-forge", "opensearch=3.5.0", "openjdk>=21"))
 	return prefix, err
 }
 
