@@ -163,19 +163,26 @@ func TestReadersSeeEachDocumentOnceWhileCommitsAndMergesRun(t *testing.T) {
 	}
 }
 
-func TestAFullSegmentNumbersEveryDocument(t *testing.T) {
-	x := openForTest(t, "", Options{})
+func TestDocumentNumbersExceedSixteenBits(t *testing.T) {
+	x := openForTest(t, "", Options{NoMerging: true})
 	var docs []testDoc
 	for i := range math.MaxUint16 + 5 {
 		docs = append(docs, named(fmt.Sprint(i), "late fee due"))
 	}
-	addAll(t, x, docs...)
-	for _, typed := range []string{"fee", `"late fee due"`, "late OR due", "-absent"} {
-		if top := searchAll([]*Snapshot{snapshotForTest(t, x)}, must(query.Parse(typed, query.Options{})), 2); top.Total != len(docs) || top.Hits[1].Path != "1" {
-			t.Errorf("%s: %+v", typed, top)
-		}
+	// Two early documents raise the floor, and the two that pass it lie many blocks apart.
+	for doc, times := range map[int]int{100: 1, 101: 1, 5000: 2, 65538: 2} {
+		docs[doc].text += strings.Repeat(" late due", times)
 	}
-	expectPaths(t, x, "fee 65534", "65534")
+	addAll(t, x, docs...)
+	for range 2 { // as a draft, then rewritten
+		for typed, second := range map[string]string{"fee": "1", `"late fee due"`: "1", "-absent": "1", "late OR due": "65538"} {
+			if top := searchAll([]*Snapshot{snapshotForTest(t, x)}, must(query.Parse(typed, query.Options{})), 2); top.Total != len(docs) || top.Hits[1].Path != second {
+				t.Errorf("%s: %+v", typed, top)
+			}
+		}
+		expectPaths(t, x, "fee 65537", "65537")
+		check(t, x.Settle(t.Context()))
+	}
 }
 
 func TestAnExpansionPastTheLimitIsRefused(t *testing.T) {

@@ -51,6 +51,27 @@ func TestParseRefusesSlips(t *testing.T) {
 	}
 }
 
+func TestKeyFilesAreKnownHoweverTheKeyIsWritten(t *testing.T) {
+	rest := strings.TrimPrefix(Generate().Text(), prefix)
+	for _, start := range []string{"peerkey", "PEERKEY", "PeerKey", "PEERkEY"} {
+		for _, around := range [][2]string{{"", ""}, {"k", ""}, {"", " K"}, {"kKkK peerk peerKe ", ""}, {"peerkey: ", "\npeerk"}} {
+			text := around[0] + start + rest + around[1]
+			wide := strings.Join(strings.Split(text, ""), "\x00")
+			for _, data := range []string{text, wide + "\x00", "\xfe\xff\x00" + wide} {
+				if !LooksLikeFile([]byte(data)) {
+					t.Errorf("%q would be indexed", data)
+				}
+			}
+		}
+	}
+	tooLong := prefix + rest + strings.Repeat(" ", maxFileSize)
+	for _, data := range []string{"k", "\x00", "peerkey", "kkkkkkkk", "a long walk", "a long peerKe", "eerkey" + rest, tooLong} {
+		if LooksLikeFile([]byte(data)) {
+			t.Errorf("%.80q passes for a key file", data)
+		}
+	}
+}
+
 func TestSecretsAreSeparateAndHidden(t *testing.T) {
 	k, other := Generate(), Generate()
 	identity, _ := k.Identity().Bytes()
