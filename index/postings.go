@@ -158,11 +158,12 @@ func (p *postings) chooseDocs(out []uint32, block int, chosen uint64, among bitm
 	return kernel.Select(out, p.bits, among, p.firsts[block], chosen)
 }
 
-func (p *postings) chooseFrequencies(out []uint32, block int, chosen uint64) int {
+func (p *postings) chooseFrequencies(out []uint32, block int, chosen uint64) {
 	if p.wide != nil {
-		return choose(out, p.wide[block*postingBlock:], chosen)
+		choose(out, p.wide[block*postingBlock:], chosen)
+	} else {
+		choose(out, p.exact.frequencies[block*postingBlock:], chosen)
 	}
-	return choose(out, p.exact.frequencies[block*postingBlock:], chosen)
 }
 
 func choose[T uint8 | uint32](out []uint32, values []T, chosen uint64) (n int) {

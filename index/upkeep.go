@@ -13,6 +13,8 @@ const (
 	lull = 300 * time.Millisecond
 	// patience is how long they wait for one.
 	patience = time.Minute
+	// overdue is how long a purge that is due waits for a lull, or for other merges.
+	overdue = 10 * lull
 	// crowd is how many small segments slow queries too much to wait.
 	crowd = 8
 	// smallSegment is a size, in positions, that costs nothing to rewrite.
@@ -111,6 +113,11 @@ func (p *part) purgeTime() time.Time {
 // chooseMerge picks parts to rewrite as one, or else says when a purge is due.
 func (l *limits) chooseMerge(parts []part, thorough bool, now time.Time) (chosen []part, due time.Time) {
 	parts = slices.SortedFunc(slices.Values(parts), func(a, b part) int { return cmp.Compare(a.livePositions(), b.livePositions()) })
+	for i, p := range parts {
+		if p.live != nil && now.Sub(p.purgeTime()) > overdue {
+			return parts[i : i+1], time.Time{}
+		}
+	}
 	most := l.builderPositions // An import's drafts are merged once, when it ends.
 	if thorough {
 		most = l.mergedPositions
@@ -127,7 +134,7 @@ func (l *limits) chooseMerge(parts []part, thorough bool, now time.Time) (chosen
 		if p.live == nil {
 			continue
 		}
-		if at := p.purgeTime(); !at.After(now) && (thorough || now.Sub(at) > 10*lull) {
+		if at := p.purgeTime(); thorough && !at.After(now) {
 			return parts[i : i+1], time.Time{}
 		} else if due.IsZero() || at.Before(due) {
 			due = at

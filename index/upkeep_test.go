@@ -84,3 +84,13 @@ func TestWhenDeletedDocumentsArePurged(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOverduePurgeGoesBeforeMerges(t *testing.T) {
+	deleted := time.Unix(1e9, 0)
+	parts := append(slices.Repeat([]part{draftOf(1000)}, crowd), lessDocs(mergedOf(1e7), 1, deleted))
+	for _, thorough := range []bool{false, true} {
+		if chosen, _ := defaultLimits().chooseMerge(parts, thorough, deleted.Add(time.Hour)); len(chosen) != 1 || chosen[0].live == nil {
+			t.Errorf("thorough %v: chose %d other segments", thorough, len(chosen))
+		}
+	}
+}

@@ -29,7 +29,7 @@ const (
 )
 
 // Read returns the contents of a listed file, in buffer if they fit. It follows
-// no link and opens only regular files. After a failure other than ErrPrivate,
+// no link and reads only regular files. After a failure other than ErrPrivate,
 // the file is reported again if it still exists.
 func (f *Folder) Read(path string, buffer []byte) ([]byte, error) {
 	data, err := f.read(path, buffer[:0])
