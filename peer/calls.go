@@ -13,7 +13,8 @@ import (
 
 // Calls between peers.
 const (
-	callAsk       wire.Method[*search.Ask, *search.Reply]         = "ask"
+	// The number rises when Ask or Reply changes. A member of another release then counts as missing, with the reason.
+	callAsk       wire.Method[*search.Ask, *search.Reply]         = "ask.2"
 	callReplicate wire.Method[replicateRequest, replica.Response] = "replicate"
 	callOnlyAt    wire.Method[onlyAtRequest, int]                 = "only-at"
 )

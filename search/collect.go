@@ -74,11 +74,11 @@ func (r *run) collect(ctx context.Context) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A part's winners are one stretch of its ranking.
+	// A part's winners are one stretch of its ranking, of which it may have sent the start.
 	type stretch struct{ from, to int }
 	wanted := make(map[*part]stretch, len(r.parts))
 	for _, w := range winners {
-		if len(w.part.hits) > 0 {
+		if w.place < w.part.hitsFrom+len(w.part.hits) {
 			continue
 		}
 		s, ok := wanted[w.part]
@@ -88,7 +88,7 @@ func (r *run) collect(ctx context.Context) ([]Hit, error) {
 		wanted[w.part] = stretch{s.from, w.place + 1}
 	}
 	err = r.each(ctx, func(p *part) bool { return wanted[p].to > 0 }, func(p *part) {
-		p.hitsFrom = wanted[p].from
+		p.hitsFrom = wanted[p].from - len(p.hits)
 		r.fetch(ctx, p, idsOf(p.ranking.Ranked[wanted[p].from:wanted[p].to]))
 	})
 	if err != nil {

@@ -248,6 +248,8 @@ func (r *Reply) fits(ask *Ask) bool {
 		return r.Document != nil
 	case ask.Rank != nil && ask.Rank.Fetch:
 		return len(r.Hits) == max(len(r.Ranked)-ask.Rank.FetchFrom, 0)
+	case ask.Rank != nil && ask.Rank.Guess:
+		return len(r.Hits) <= len(r.Ranked)
 	}
 	return len(r.Hits) == len(ask.Fetch) && len(r.Spellings) == len(ask.Spell)
 }

@@ -44,7 +44,8 @@ func TestRoundsAreSavedWherePossible(t *testing.T) {
 		calls       int32
 	}{
 		{name: "the only slice", query: "late", calls: 1},
-		{name: "the only slice elsewhere", query: "late", others: []string{"self"}, calls: 2},
+		{name: "the only slice elsewhere", query: "late", others: []string{"self"}, calls: 1},
+		{name: "the only slice elsewhere, on a later page", query: "late", others: []string{"self"}, req: Request{Offset: 1}, calls: 2},
 		{name: "the only slice elsewhere, and it alone can match", query: "fee", others: []string{"self"}, calls: 1},
 		{name: "the only slice that can match", query: "fee", others: []string{"laptop"}, calls: 2},
 		{name: "a slice that cannot match", query: "milk", others: []string{"laptop"}, calls: 1},
@@ -71,6 +72,24 @@ func TestRoundsAreSavedWherePossible(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASliceThatWinsMoreThanItGuessedIsAskedForTheRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		terse, wordy := files{}, files{}
+		for i := range DefaultLimit {
+			terse[fmt.Sprint(i)], wordy[fmt.Sprint(i)] = fmt.Sprint("late ", i), "late among a great many other words"
+		}
+		c := newCluster(t)
+		office := c.add("legal", "office", terse)
+		c.add("notes", "self", wordy)
+		hits := c.search(Request{Query: "late", Limit: DefaultLimit}).Hits
+		equal(t, office.calls.Load(), 2)
+		equal(t, len(hits), DefaultLimit)
+		for _, hit := range hits {
+			equal(t, hit.Snippets[0].Parts[1].Text, " "+hit.Path)
+		}
+	})
 }
 
 func TestAReplicaTakesOverInEveryRound(t *testing.T) {

@@ -35,6 +35,8 @@ type Rank struct {
 	// Fetch asks for Hits too, from place FetchFrom of the ranking on.
 	Fetch     bool
 	FetchFrom int
+	// Guess asks for Hits too, for as many of the first places as are likely to win.
+	Guess bool
 }
 
 // Reply answers an Ask.
@@ -46,10 +48,9 @@ type Reply struct {
 	About *About
 
 	Total      int
-	Ranked     []index.Hit
+	Ranked     Ranking
 	Extensions map[string]int
-	// Hits have no id, group or score: the asker knows those.
-	Hits []Hit
+	Hits       Fetched
 	// Unreadable counts the Hits whose stored text could not be read for snippets.
 	Unreadable int
 	Spellings  [][]index.Spelling

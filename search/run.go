@@ -14,6 +14,8 @@ import (
 const (
 	// maxRestarts bounds how often a query starts again because a view that it used is gone.
 	maxRestarts = 5
+	// mostGuessed is the longest list of hits for which a slice guesses its winners.
+	mostGuessed = 50
 	// briefWait is for answers that a result is whole without.
 	briefWait = 100 * time.Millisecond
 )
@@ -142,12 +144,13 @@ func (r *run) survey(ctx context.Context) error {
 	}
 	rank := r.newRank(r.stats(), r.count((*part).canMatch) == 0)
 	rank.AddOwn = true
+	// A few snippets that go on to lose cost less than a round does.
+	rank.Guess = !rank.Fetch && r.req.Offset == 0 && 0 < r.req.Limit && r.req.Limit <= mostGuessed
 	r.rank(ctx, last, rank)
 	return r.check(ctx)
 }
 
-// newRank saves the last round for a slice that alone can match, since it knows its winners. With
-// several, the snippets of hits that go on to lose would cost more than the round does.
+// newRank saves the last round for a slice that alone can match, since it knows its winners.
 func (r *run) newRank(stats index.Stats, alone bool) *Rank {
 	rank := &Rank{Stats: stats, K: r.depth, Facets: r.req.Facets}
 	if alone && r.depth == r.req.depth() && 0 < r.req.Limit && r.req.Limit <= snippetBatch {

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"errors"
+	"math"
 	"sort"
 
 	"peersearch/index"
@@ -102,10 +103,30 @@ func (s *session) rank(ctx context.Context, ask *Ask, reply *Reply) error {
 	if rank.Facets {
 		reply.Extensions = s.finder.Extensions()
 	}
+	if rank.Guess {
+		likely := min(likelyWinners(rank.K, s.finder.Stats(), stats), len(top.Hits))
+		if err := s.fetch(ctx, idsOf(top.Hits[:likely]), ask.Snippets, reply); err != nil || reply.Unreadable == 0 {
+			return err
+		}
+		reply.Hits, reply.Unreadable = nil, 0 // Only the winners' damage is worth a warning.
+	}
 	if !rank.Fetch || rank.FetchFrom < 0 || rank.FetchFrom >= len(top.Hits) {
 		return nil
 	}
 	return s.fetch(ctx, idsOf(top.Hits[rank.FetchFrom:]), ask.Snippets, reply)
+}
+
+// likelyWinners is how many of the k best hits a slice has at most, nine times in ten, if each
+// goes the way of a random document with the query's rarest word.
+func likelyWinners(k int, own, all index.Stats) int {
+	share, rarest := float64(own.Documents)/float64(all.Documents), int64(math.MaxInt64)
+	for word, holding := range own.Holding {
+		if total := all.Holding[word]; 0 < total && total < rarest {
+			share, rarest = float64(holding)/float64(total), total
+		}
+	}
+	mean := float64(k) * share
+	return max(int(math.Round(mean+1.2*math.Sqrt(mean*(1-share)))), 0)
 }
 
 func idsOf(hits []index.Hit) []index.ID {

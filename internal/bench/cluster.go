@@ -16,8 +16,8 @@ const (
 	warmUpRound      = 20 * time.Second
 	flatWarmUpRounds = 3
 	mostWarmUpRounds = 30
-	loadSpan      = 10 * time.Second
-	frozenSpan    = 3 * time.Second
+	loadSpan         = 10 * time.Second
+	frozenSpan       = 3 * time.Second
 )
 
 // clusterFigures are what four nodes achieved.

@@ -17,10 +17,7 @@ import (
 const loadClients = 16
 
 // client serves peers and OpenSearch alike: warm connections, no compression, no proxy.
-var client = &http.Client{
-	Timeout:   patience,
-	Transport: &http.Transport{MaxIdleConnsPerHost: loadClients, DisableCompression: true},
-}
+var client = &directClient{idle: map[string][]*directConn{}}
 
 // statusError is an answer other than 200.
 type statusError struct {
@@ -32,19 +29,11 @@ func (e *statusError) Error() string { return fmt.Sprintf("status %d: %.300s", e
 
 // fetch reads a whole answer into body.
 func fetch(request *http.Request, body *bytes.Buffer) error {
-	response, err := client.Do(request)
-	if err != nil {
-		return err
+	status, err := client.do(request, body)
+	if err == nil && status != http.StatusOK {
+		return &statusError{status, body.String()}
 	}
-	defer response.Body.Close()
-	body.Reset()
-	if _, err := body.ReadFrom(response.Body); err != nil {
-		return err
-	}
-	if response.StatusCode != http.StatusOK {
-		return &statusError{response.StatusCode, body.String()}
-	}
-	return nil
+	return err
 }
 
 func fetchJSON[T any](request *http.Request) (T, error) {

@@ -28,20 +28,38 @@ func (d document) is(e index.Entry) bool {
 	return e.ID == d.id && e.Modified.UnixNano() == d.modified
 }
 
-// documentsAt returns the documents with one path: nearly always one or none.
-func documentsAt(held replica.Manifests, path string) []document {
-	var docs []document
+// A listing is a row and its manifest.
+type listing struct {
+	row store.Row
+	in  *store.Manifest
+}
+
+// listingsAt appends the rows with one path.
+func listingsAt(listings []listing, held replica.Manifests, path string) []listing {
 	for _, m := range held {
 		for row := range m.At(path) {
-			i := slices.IndexFunc(docs, func(d document) bool { return d.row.Content == row.Content })
-			if i < 0 {
-				docs = append(docs, document{row: row, modified: row.Modified})
-				continue
-			}
-			docs[i].modified = max(docs[i].modified, row.Modified)
-			if textRank(row) > textRank(docs[i].row) {
-				docs[i].row = row
-			}
+			listings = append(listings, listing{row, m})
+		}
+	}
+	return listings
+}
+
+// documentsAt returns the documents with one path: nearly always one or none.
+func documentsAt(held replica.Manifests, path string) []document {
+	return documentsOf(listingsAt(make([]listing, 0, 4), held, path))
+}
+
+func documentsOf(listings []listing) []document {
+	var docs []document
+	for _, l := range listings {
+		i := slices.IndexFunc(docs, func(d document) bool { return d.row.Content == l.row.Content })
+		if i < 0 {
+			docs = append(docs, document{row: l.row, modified: l.row.Modified})
+			continue
+		}
+		docs[i].modified = max(docs[i].modified, l.row.Modified)
+		if textRank(l.row) > textRank(docs[i].row) {
+			docs[i].row = l.row
 		}
 	}
 	for i := range docs {

@@ -112,20 +112,18 @@ func (v *View) Document(id index.ID) (Document, bool) {
 	if !ok {
 		return Document{}, false
 	}
-	d, ok := findDocument(documentsAt(v.held, entry.Path), id)
+	listings := listingsAt(make([]listing, 0, 4), v.held, entry.Path)
+	d, ok := findDocument(documentsOf(listings), id)
 	if !ok {
 		return Document{}, false
 	}
 	doc := Document{ID: id, Path: d.row.Path, Modified: time.Unix(0, d.modified), row: d.row}
-	for _, m := range v.held {
-		for row := range m.At(doc.Path) {
-			if row.Content != d.row.Content {
-				continue
-			}
-			f, _ := m.Folder(row.Folder)
-			_, out := f.Outage(row.Path)
-			file := displayed(joinPath(string(f.Path), row.Path), m.Display)
-			doc.Locations = append(doc.Locations, Location{Owner: m.Owner, Node: string(m.Name), File: file, Online: !out && !row.Offline})
+	for _, l := range listings {
+		if l.row.Content == d.row.Content {
+			f, _ := l.in.Folder(l.row.Folder)
+			_, out := f.Outage(l.row.Path)
+			file := displayed(joinPath(string(f.Path), l.row.Path), l.in.Display)
+			doc.Locations = append(doc.Locations, Location{Owner: l.in.Owner, Node: string(l.in.Name), File: file, Online: !out && !l.row.Offline})
 		}
 	}
 	slices.SortFunc(doc.Locations, func(a, b Location) int {

@@ -39,7 +39,7 @@ func (s *Server) search(w http.ResponseWriter, r *http.Request, scope search.Sco
 	if wantsAll && result.Total-request.Offset > maxLimit {
 		return refuse(http.StatusBadRequest, "limit=0 asks for all %d hits, but an answer holds at most %d; page with limit and offset", result.Total-request.Offset, maxLimit)
 	}
-	return s.writeJSON(w, http.StatusOK, result)
+	return s.writeJSON(w, r, http.StatusOK, result)
 }
 
 func (s *Server) document(w http.ResponseWriter, r *http.Request, scope search.Scope) error {
@@ -60,15 +60,15 @@ func (s *Server) document(w http.ResponseWriter, r *http.Request, scope search.S
 	if err != nil {
 		return err
 	}
-	return s.writeJSON(w, http.StatusOK, document)
+	return s.writeJSON(w, r, http.StatusOK, document)
 }
 
-func (s *Server) members(w http.ResponseWriter, _ *http.Request, scope search.Scope) error {
-	return s.writeJSON(w, http.StatusOK, clusterWithin(scope, s.config.Backend.Cluster()).Members)
+func (s *Server) members(w http.ResponseWriter, r *http.Request, scope search.Scope) error {
+	return s.writeJSON(w, r, http.StatusOK, clusterWithin(scope, s.config.Backend.Cluster()).Members)
 }
 
-func (s *Server) cluster(w http.ResponseWriter, _ *http.Request, scope search.Scope) error {
-	return s.writeJSON(w, http.StatusOK, clusterWithin(scope, s.config.Backend.Cluster()))
+func (s *Server) cluster(w http.ResponseWriter, r *http.Request, scope search.Scope) error {
+	return s.writeJSON(w, r, http.StatusOK, clusterWithin(scope, s.config.Backend.Cluster()))
 }
 
 func (s *Server) status(w http.ResponseWriter, r *http.Request, scope search.Scope) error {
@@ -89,7 +89,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request, scope search.Sco
 		s.config.Logger.Debug("no status from a member", "member", name, "error", err)
 		return refuse(http.StatusServiceUnavailable, "that member did not answer; /api/members shows whether it is alive")
 	}
-	return s.writeJSON(w, http.StatusOK, statusWithin(scope, status))
+	return s.writeJSON(w, r, http.StatusOK, statusWithin(scope, status))
 }
 
 type sessionRequest struct {
@@ -112,15 +112,15 @@ func (s *Server) session(w http.ResponseWriter, r *http.Request) error {
 	if !ok {
 		return refuse(http.StatusUnauthorized, "this sign-in link has been used or has expired; peer open makes a new one")
 	}
-	return s.writeJSON(w, http.StatusOK, sessionResponse{Token: token})
+	return s.writeJSON(w, r, http.StatusOK, sessionResponse{Token: token})
 }
 
 type healthResponse struct {
 	Status string `json:"status"`
 }
 
-func (s *Server) healthz(w http.ResponseWriter, _ *http.Request) error {
-	return s.writeJSON(w, http.StatusOK, healthResponse{Status: "ok"})
+func (s *Server) healthz(w http.ResponseWriter, r *http.Request) error {
+	return s.writeJSON(w, r, http.StatusOK, healthResponse{Status: "ok"})
 }
 
 func (s *Server) readyz(w http.ResponseWriter, r *http.Request) error {

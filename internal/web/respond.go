@@ -67,7 +67,7 @@ func (s *Server) writeError(w http.ResponseWriter, r *http.Request, err error) {
 	case http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "1")
 	}
-	_ = s.writeJSON(w, refused.status, refused) // a refusal always encodes
+	_ = s.writeJSON(w, r, refused.status, refused) // a refusal always encodes
 }
 
 // maxPooledBuffer keeps a rare large answer from holding memory for good.
@@ -79,7 +79,7 @@ var (
 )
 
 // writeJSON returns an error only if it has written nothing.
-func (s *Server) writeJSON(w http.ResponseWriter, status int, value any) error {
+func (s *Server) writeJSON(w http.ResponseWriter, r *http.Request, status int, value any) error {
 	buffer := buffers.Get().(*bytes.Buffer)
 	buffer.Reset()
 	if err := json.NewEncoder(buffer).Encode(value); err != nil {
@@ -90,7 +90,7 @@ func (s *Server) writeJSON(w http.ResponseWriter, status int, value any) error {
 	w.Header()["Content-Type"] = jsonType
 	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
 	w.WriteHeader(status)
-	_, _ = w.Write(buffer.Bytes()) // fails only when the client has gone
+	writeAtOnce(w, r, buffer.Bytes())
 	if buffer.Cap() <= maxPooledBuffer {
 		buffers.Put(buffer)
 	}

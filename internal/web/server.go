@@ -61,6 +61,7 @@ func start(config Config, timeouts timeouts) (*Server, error) {
 		listener.Close()
 		return nil, err
 	}
+	listener = gatheringListener{listener.(*net.TCPListener)}
 	if s.cert != nil {
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*s.cert}, MinVersion: tls.VersionTLS12})
 	}
@@ -71,6 +72,7 @@ func start(config Config, timeouts timeouts) (*Server, error) {
 		WriteTimeout:   timeouts.write,
 		IdleTimeout:    timeouts.idle,
 		MaxHeaderBytes: maxHeaderBytes,
+		ConnContext:    withConn,
 		ConnState:      closeBeyond(maxConnections),
 		// Browsers break off many handshakes with a self-signed certificate.
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug),
