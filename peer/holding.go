@@ -216,7 +216,7 @@ func (v searchView) Document(id index.ID, withText bool) (search.Stored, error) 
 	if !ok {
 		return search.Stored{}, search.ErrNotFound
 	}
-	stored := search.Stored{Path: doc.Path, Modified: doc.Modified, Locations: make([]search.Location, len(doc.Locations))}
+	stored := search.Stored{Path: doc.Path, Modified: doc.Modified.UTC(), Locations: make([]search.Location, len(doc.Locations))}
 	if withText {
 		text, err := v.view.Text(doc)
 		if stored.TextErr = err; err == nil {

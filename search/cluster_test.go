@@ -52,7 +52,7 @@ func (v *fakeView) Document(id index.ID, _ bool) (Stored, error) {
 		return Stored{}, ErrNotFound
 	}
 	text := v.texts[id]
-	stored := Stored{Path: entry.Path, Modified: time.Unix(1e9, int64(len(text))), Locations: []Location{{Node: v.node, File: "/" + entry.Path, Online: true}}, Text: fakeText{strings.NewReader(text)}}
+	stored := Stored{Path: entry.Path, Modified: time.Unix(1e9, int64(len(text))).UTC(), Locations: []Location{{Node: v.node, File: "/" + entry.Path, Online: true}}, Text: fakeText{strings.NewReader(text)}}
 	if v.damaged {
 		stored.TextErr = errors.New("bad checksum")
 	}

@@ -70,7 +70,7 @@ func (f Fetched) MarshalBinary() ([]byte, error) {
 func (f *Fetched) UnmarshalBinary(data []byte) error {
 	u := unpacker{data: data, copied: string(data)}
 	*f = unpackList(&u, func(hit *Hit) {
-		hit.Modified, hit.Unit = time.Unix(u.number(), u.number()), u.text()
+		hit.Modified, hit.Unit = time.Unix(u.number(), u.number()).UTC(), u.text()
 		hit.Locations = unpackList(&u, func(l *Location) { l.Node, l.File, l.Online = u.text(), u.text(), u.flag() })
 		hit.Snippets = unpackList(&u, func(s *Snippet) {
 			s.Page, s.PageName, s.Line, s.Offset = int(u.number()), u.text(), int(u.number()), u.number()

@@ -12,7 +12,7 @@ import (
 func TestPackedListsComeBackWholeOrNotAtAll(t *testing.T) {
 	ranking := Ranking{{ID: index.ID{1, 15: 2}, Path: "not \xff UTF-8", Score: 1.5}, {}}
 	fetched := Fetched{{
-		Modified: time.Unix(-1e10, 7), Unit: "sheet",
+		Modified: time.Unix(-1e10, 7).UTC(), Unit: "sheet",
 		Locations: []Location{{Node: "office", File: "/a", Online: true}, {Node: "spare"}},
 		Snippets:  []Snippet{{Page: 2, PageName: "Q1", Line: 3, Offset: 1 << 40, Parts: []Part{{Text: "a "}, {Text: "fee", Match: true}}}},
 	}}

@@ -32,8 +32,8 @@ func (d *directClient) do(request *http.Request, body *bytes.Buffer) (status int
 			return 0, err
 		}
 		stop := context.AfterFunc(request.Context(), func() { _ = c.Close() })
-		response, err := c.exchange(request, body)
-		if stop() && err == nil && !response.Close {
+		status, reusable, err := c.exchange(request, body)
+		if stop() && reusable {
 			d.mu.Lock()
 			d.idle[request.URL.Host] = append(d.idle[request.URL.Host], c)
 			d.mu.Unlock()
@@ -42,8 +42,8 @@ func (d *directClient) do(request *http.Request, body *bytes.Buffer) (status int
 		}
 		switch {
 		case err == nil:
-			return response.StatusCode, nil
-		case !reused || response != nil || request.Context().Err() != nil:
+			return status, nil
+		case !reused || status != 0 || request.Context().Err() != nil:
 			return 0, errors.Join(request.Context().Err(), err)
 		case request.GetBody != nil: // The server closed the connection while it was idle.
 			if request.Body, err = request.GetBody(); err != nil {
@@ -67,18 +67,19 @@ func (d *directClient) connect(ctx context.Context, address string) (c *directCo
 	return &directConn{conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, bufferSize), bufio.NewWriter(conn))}, false, err
 }
 
-func (c *directConn) exchange(request *http.Request, body *bytes.Buffer) (*http.Response, error) {
+func (c *directConn) exchange(request *http.Request, body *bytes.Buffer) (status int, reusable bool, err error) {
 	if err := c.SetDeadline(time.Now().Add(patience)); err != nil {
-		return nil, err
+		return 0, false, err
 	}
 	if err := errors.Join(request.Write(c.Writer), c.Flush()); err != nil {
-		return nil, err
+		return 0, false, err
 	}
 	response, err := http.ReadResponse(c.Reader, request)
 	if err != nil {
-		return nil, err
+		return 0, false, err
 	}
+	defer response.Body.Close()
 	body.Reset()
 	_, err = io.Copy(body, response.Body)
-	return response, errors.Join(err, response.Body.Close())
+	return response.StatusCode, err == nil && !response.Close, err
 }

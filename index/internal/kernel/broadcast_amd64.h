@@ -1,0 +1,1 @@
+#define BROADCAST(reg, x, y) VMOVD reg, x; VPBROADCASTD x, y
