@@ -79,7 +79,7 @@ func (g *generator) shortWord() string {
 func (g *generator) query(docs []testDoc, depth int) string {
 	if depth > 0 && g.IntN(3) > 0 {
 		if g.IntN(12) == 0 { // so many that they are ranked another way
-			words := make([]string, 2*manyEarners)
+			words := make([]string, 3*manyEarners)
 			for i := range words {
 				words[i] = g.word()
 			}

@@ -13,7 +13,8 @@ type Search struct {
 	snapshot *Snapshot
 	query    *query.Query
 	group    string
-	wanted   []int // the nodes that score
+	wanted   []int // the nodes that score, without repeats
+	typed    []int // how often each of them stands in the query
 
 	probes     []probe
 	terms      []term      // by part, then by the query's word
@@ -33,7 +34,8 @@ var searches = sync.Pool{New: func() any { return new(Search) }}
 func (s *Snapshot) Find(q *query.Query, group string) (*Search, error) {
 	f := searches.Get().(*Search)
 	f.snapshot, f.query, f.group, f.expanded = s, q, group, 0
-	f.wanted, f.expansions = q.Wanted(f.wanted[:0]), nil
+	f.expansions = nil
+	f.listWanted()
 	f.lookUpWords()
 	for node := range q.Nodes {
 		if n := &q.Nodes[node]; n.Kind.HasWords() && n.Kind != query.Phrase {
@@ -46,6 +48,20 @@ func (s *Snapshot) Find(q *query.Query, group string) (*Search, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// listWanted folds repeats into one leaf, since copies of a list defeat pruning:
+// each leaves room for all the others.
+func (f *Search) listWanted() {
+	all := f.query.Wanted(f.wanted[:0])
+	f.wanted, f.typed = all[:0], f.typed[:0]
+	for _, node := range all {
+		if at := slices.IndexFunc(f.wanted, func(earlier int) bool { return f.query.Alike(earlier, node) }); at >= 0 {
+			f.typed[at]++
+		} else {
+			f.wanted, f.typed = append(f.wanted, node), append(f.typed, 1)
+		}
+	}
 }
 
 // lookUpWords asks for every slot before it waits for any: with the index far

@@ -3,6 +3,7 @@ package query
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"time"
 )
@@ -126,6 +127,12 @@ func (q *Query) wanted(dst []int, node int, positive bool) []int {
 		dst = q.wanted(dst, operand, positive != (kind == Not))
 	}
 	return dst
+}
+
+// Alike reports whether two word nodes match the same words.
+func (q *Query) Alike(a, b int) bool {
+	x, y := &q.Nodes[a], &q.Nodes[b]
+	return x.Kind == y.Kind && x.Distance == y.Distance && slices.Equal(q.Words[x.First:x.Last+1], q.Words[y.First:y.Last+1])
 }
 
 // PlainWords returns the numbers, in Words, of the wanted words that are meant

@@ -142,3 +142,24 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAlikeNodesMatchTheSameWords(t *testing.T) {
+	for typed, want := range map[string]bool{
+		`fee FEE`:                   true,
+		`"late fee" late-fee`:       true,
+		`fee~ fee~1`:                true,
+		`fee fees`:                  false,
+		`fee fee*`:                  false,
+		`fee~ fee~2`:                false,
+		`"late fee" "late fee"~1`:   false,
+		`"late fee" "late fee due"`: false,
+	} {
+		q, err := Parse(typed, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if leaves := q.Wanted(nil); q.Alike(leaves[0], leaves[1]) != want {
+			t.Errorf("%s: alike is %v", typed, !want)
+		}
+	}
+}
