@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 
+	"golang.org/x/sync/errgroup"
+
 	"peersearch/internal/key"
 	"peersearch/internal/wire"
 	"peersearch/search"
@@ -75,19 +77,27 @@ func (c *Client) Show(ctx context.Context, req search.DocumentRequest) (*search.
 	return call(ctx, c, callShow, req)
 }
 
-// WriteText writes a document's whole text, a window at a time.
-func (c *Client) WriteText(ctx context.Context, id string, w io.Writer) error {
-	req := search.DocumentRequest{ID: id, Length: search.MaxWindow}
-	for {
-		doc, err := c.Show(ctx, req)
-		if err != nil {
+// EachWindow passes a document's whole text to use, in order. The next window is fetched meanwhile.
+func (c *Client) EachWindow(ctx context.Context, id string, use func(*search.Document) error) error {
+	var using errgroup.Group
+	for req := (search.DocumentRequest{ID: id, Length: search.MaxWindow}); ; {
+		window, err := c.Show(ctx, req)
+		if err := cmp.Or(using.Wait(), err); err != nil {
 			return err
 		}
-		if _, err := io.WriteString(w, doc.Text); err != nil || doc.End >= doc.Size {
-			return err
+		if req.Offset = window.End; window.End >= window.Size {
+			return use(window)
 		}
-		req.Offset = doc.End
+		using.Go(func() error { return use(window) })
 	}
+}
+
+// WriteText writes a document's whole text.
+func (c *Client) WriteText(ctx context.Context, id string, w io.Writer) error {
+	return c.EachWindow(ctx, id, func(window *search.Document) error {
+		_, err := io.WriteString(w, window.Text)
+		return err
+	})
 }
 
 // Cluster returns the members and groups.

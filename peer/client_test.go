@@ -15,7 +15,7 @@ import (
 
 func TestAClientGetsWhatTheNodeGives(t *testing.T) {
 	c := newCluster(t)
-	name, long := "long.txt", strings.Repeat("аренда and rent\n", search.MaxWindow/20)
+	name, long := "long.txt", strings.Repeat("аренда and rent\n", search.MaxWindow/8)
 	if runtime.GOOS == "linux" {
 		name = "caf\xe9.txt"
 	}
@@ -30,6 +30,9 @@ func TestAClientGetsWhatTheNodeGives(t *testing.T) {
 	var text strings.Builder
 	must(t, client.WriteText(t.Context(), got.Hits[0].ID, &text))
 	equal(t, text.String() == long, true)
+	full, windows := errors.New("the disk is full"), 0
+	equal(t, errors.Is(client.EachWindow(t.Context(), got.Hits[0].ID, func(*search.Document) error { windows++; return full }), full), true)
+	equal(t, windows, 1)
 
 	status, err := desk.MemberStatus(t.Context(), "office", 0)
 	must(t, err)

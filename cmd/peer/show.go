@@ -51,18 +51,14 @@ func (con *console) show(c *cli.Context, client *peer.Client, id string) error {
 
 // wholeDocument joins a document's windows into one.
 func wholeDocument(c *cli.Context, client *peer.Client, id string) (*search.Document, error) {
+	var whole search.Document
 	var text strings.Builder
 	pages := []search.Page{}
-	for request := (search.DocumentRequest{ID: id, Length: search.MaxWindow}); ; {
-		window, err := client.Show(c.Context, request)
-		if err != nil {
-			return nil, err
-		}
+	err := client.EachWindow(c.Context, id, func(window *search.Document) error {
 		text.WriteString(window.Text)
-		pages = append(pages, window.Pages...)
-		if request.Offset = window.End; window.End >= window.Size {
-			window.Offset, window.Text, window.Pages = 0, text.String(), slices.Compact(pages)
-			return window, nil
-		}
-	}
+		whole, pages = *window, append(pages, window.Pages...)
+		return nil
+	})
+	whole.Offset, whole.Text, whole.Pages = 0, text.String(), slices.Compact(pages)
+	return &whole, err
 }
