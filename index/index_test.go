@@ -1,6 +1,7 @@
 package index
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -62,6 +63,21 @@ func TestReopeningKeepsWhatStandsAndDropsDamage(t *testing.T) {
 	expectPaths(t, x, `"late fee"`, "1")
 	if left := segmentFiles(dir); len(left) != 1 {
 		t.Fatalf("files left: %v", left)
+	}
+}
+
+func TestASoundSegmentOfAnotherVersionIsDropped(t *testing.T) {
+	for version, want := range map[uint32][]string{segmentVersion - 1: nil, segmentVersion: {"1"}, segmentVersion + 1: nil} {
+		dir := t.TempDir()
+		x := must(Open(dir, Options{NoMerging: true}))
+		addAll(t, x, named("1", "late fee"))
+		check(t, x.Close())
+
+		file := segmentFiles(dir)[0]
+		data := must(os.ReadFile(file))
+		data = binary.NativeEndian.AppendUint32(data[:len(data)-8], version)
+		check(t, os.WriteFile(file, binary.NativeEndian.AppendUint32(data, checksum(0, data)), 0o600))
+		expectPaths(t, openForTest(t, dir, Options{NoMerging: true}), "fee", want...)
 	}
 }
 
