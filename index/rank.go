@@ -67,8 +67,8 @@ const (
 
 func (r *ranker) start(f *Search, stats *Stats, k int) {
 	r.scorer, r.weights = stats.scorer(), r.weights[:0]
-	for i, node := range f.wanted {
-		r.weights = append(r.weights, float32(f.typed[i])*stats.weight(&f.query.Nodes[node]))
+	for _, node := range f.wanted {
+		r.weights = append(r.weights, float32(f.typed[node])*stats.weight(&f.query.Nodes[node]))
 	}
 	r.fields, r.earners, r.drivers = r.fields[:0], r.earners[:0], r.drivers[:0]
 	r.spellings.reset()

@@ -14,7 +14,7 @@ type Search struct {
 	query    *query.Query
 	group    string
 	wanted   []int // the nodes that score, without repeats
-	typed    []int // how often each of them stands in the query
+	typed    []int // by node: how often a wanted one stands in the query
 
 	probes     []probe
 	terms      []term      // by part, then by the query's word
@@ -54,14 +54,15 @@ func (s *Snapshot) Find(q *query.Query, group string) (*Search, error) {
 // each leaves room for all the others.
 func (f *Search) listWanted() {
 	all := f.query.Wanted(f.wanted[:0])
-	f.wanted, f.typed = all[:0], f.typed[:0]
-	for _, node := range all {
-		if at := slices.IndexFunc(f.wanted, func(earlier int) bool { return f.query.Alike(earlier, node) }); at >= 0 {
-			f.typed[at]++
-		} else {
-			f.wanted, f.typed = append(f.wanted, node), append(f.typed, 1)
+	slices.SortStableFunc(all, f.query.Compare)
+	f.wanted, f.typed = all[:0], zeroed(f.typed, len(f.query.Nodes))
+	for i, node := range all {
+		if i == 0 || f.query.Compare(f.wanted[len(f.wanted)-1], node) != 0 {
+			f.wanted = append(f.wanted, node)
 		}
+		f.typed[f.wanted[len(f.wanted)-1]]++
 	}
+	slices.Sort(f.wanted) // back into the order typed
 }
 
 // lookUpWords asks for every slot before it waits for any: with the index far

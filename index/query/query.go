@@ -2,6 +2,7 @@
 package query
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -129,10 +130,10 @@ func (q *Query) wanted(dst []int, node int, positive bool) []int {
 	return dst
 }
 
-// Alike reports whether two word nodes match the same words.
-func (q *Query) Alike(a, b int) bool {
+// Compare orders word nodes. Those that match the same words are equal.
+func (q *Query) Compare(a, b int) int {
 	x, y := &q.Nodes[a], &q.Nodes[b]
-	return x.Kind == y.Kind && x.Distance == y.Distance && slices.Equal(q.Words[x.First:x.Last+1], q.Words[y.First:y.Last+1])
+	return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Distance, y.Distance), slices.Compare(q.Words[x.First:x.Last+1], q.Words[y.First:y.Last+1]))
 }
 
 // PlainWords returns the numbers, in Words, of the wanted words that are meant

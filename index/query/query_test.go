@@ -158,7 +158,7 @@ func TestAlikeNodesMatchTheSameWords(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if leaves := q.Wanted(nil); q.Alike(leaves[0], leaves[1]) != want {
+		if leaves := q.Wanted(nil); (q.Compare(leaves[0], leaves[1]) == 0) != want {
 			t.Errorf("%s: alike is %v", typed, !want)
 		}
 	}
